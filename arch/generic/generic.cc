@@ -1,0 +1,60 @@
+// Kernels for every type in portable vector code, for processors with no back end of their own.
+#include "runtime/core/block_op.h"
+#include "runtime/core/region.h"
+#include "runtime/core/rowwise_simd.h"
+#include "runtime/core/transpose.h"
+
+namespace ukrt {
+namespace {
+
+using Simd = PortableSimd<4>;
+
+struct SignedDot {
+  using Words = Simd::Words;
+  static constexpr uint32_t kOffset = 0;
+  static UKRT_INLINE Words prepare(Words weights) { return weights; }
+  static UKRT_INLINE Words mac(Words sum, Words a, Words b) {
+    constexpr auto odd = [](Words w) { return bits_as<Simd::Pairs>(w) >> 8; };
+    // A product of two bytes fits 16 bits.
+    constexpr auto add_halves = [](Simd::Pairs p) {
+      return Simd::words((Simd::ints(Simd::words(p) << 16) >> 16) +
+                         (Simd::ints(Simd::words(p)) >> 16));
+    };
+    return sum + add_halves(odd(a) * odd(b)) + add_halves(odd(a << 8) * odd(b << 8));
+  }
+};
+
+// Eight sums leave room for the operands in 16 registers.
+template <class Op>
+consteval auto tiles(Type type, int k0) {
+  return join(kernel<Op, Shape{8, 1, 1}>(type, 1, k0), kernel<Op, Shape{8, 4, 1}>(type, 4, k0),
+              kernel<Op, Shape{8, 4, 1}>(type, 8, k0));
+}
+
+template <Type T, int N0>
+consteval auto block_scaled_tiles() {
+  return kernel<BlockScaledOp<Simd, SignedDot, T, N0>, Shape{N0, 1, 1}>(T, 1, IREE_UK_BLOCK_DEPTH);
+}
+
+constexpr auto kTable = kernel_table(
+    tiles<F32Op<Simd>>(Type::kF32, 1),
+    also_for(Type::kF16ToF16, tiles<HalfOp<Simd, F16>>(Type::kF16, 1)),
+    also_for(Type::kBf16ToBf16, tiles<HalfOp<Simd, Bf16>>(Type::kBf16, 1)),
+    tiles<EachStepOp<Simd, F16, Element::kF16>>(Type::kF16EachStep, 1),
+    tiles<EachStepOp<Simd, Bf16, Element::kBf16>>(Type::kBf16EachStep, 1),
+    tiles<S16Op<Simd, AsWords>>(Type::kS16, 2), tiles<S16Op<Simd, S8Pairs>>(Type::kS16S8, 2),
+    tiles<S16Op<Simd, U4Pairs>>(Type::kS16U4, 2),
+    tiles<BytePairOp<Simd, S8Pairs, S8Pairs>>(Type::kS8, 2),
+    tiles<BytePairOp<Simd, U8Pairs, S8Pairs>>(Type::kU8S8, 2),
+    tiles<BytePairOp<Simd, S8Pairs, S4Pairs>>(Type::kS8S4, 2), block_scaled_tiles<Type::kQ8Q4, 8>(),
+    block_scaled_tiles<Type::kQ8Q4, 16>(), block_scaled_tiles<Type::kQ8Q8, 8>(),
+    block_scaled_tiles<Type::kQ8Q8, 16>());
+
+constexpr Movers kMovers = make_movers<16>();
+
+}  // namespace
+
+constexpr Tier kGenericTier = {"generic", 0,        kTable.kernels,   kTable.starts,
+                               256 << 10, &kMovers, &kRowwiseOf<Simd>};
+
+}  // namespace ukrt

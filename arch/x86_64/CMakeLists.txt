@@ -1,0 +1,9 @@
+set(avx2 -mavx2 -mfma -mf16c)
+set(avx512 ${avx2} -mavx512f -mavx512cd -mavx512vl -mavx512dq -mavx512bw)
+
+ukrt_add_tier(avx512_vnni.cc ${avx512} -mavx512vnni)
+ukrt_add_tier(avx512.cc ${avx512})
+ukrt_add_tier(avx2.cc ${avx2})
+ukrt_add_tier(avx512_movers.cc ${avx512})
+ukrt_add_tier(avx512_bf16.cc ${avx512} -mavx512bf16)
+ukrt_add_tier(sse2.cc)

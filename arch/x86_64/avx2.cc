@@ -1,0 +1,91 @@
+// AVX2 with FMA and F16C: 8x8 tiles for every type.
+#include <immintrin.h>
+
+#include "arch/x86_64/shapes.h"
+#include "arch/x86_64/tiers.h"
+#include "runtime/core/block_op.h"
+#include "runtime/core/rowwise_simd.h"
+#include "runtime/core/transpose.h"
+
+namespace ukrt {
+namespace {
+
+struct Avx2 : PortableSimd<8> {
+  static UKRT_INLINE __m256i whole(Words w) { return bits_as<__m256i>(w); }
+  static UKRT_INLINE __m128i half(Halves h) { return bits_as<__m128i>(h); }
+
+  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
+    return words(_mm256_fmadd_ps(floats(a), floats(b), floats(sum)));
+  }
+  static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
+    return sum + words(_mm256_madd_epi16(whole(a), whole(b)));
+  }
+  static UKRT_INLINE Words from_u16(Halves h) { return words(_mm256_cvtepu16_epi32(half(h))); }
+  static UKRT_INLINE Words from_u8(Bytes b) {
+    return words(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(b))));
+  }
+  static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(_mm256_cvtepi8_epi16(half(h))); }
+  static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(_mm256_cvtepu8_epi16(half(h))); }
+  static UKRT_INLINE Words from_f16(Halves h) { return words(_mm256_cvtph_ps(half(h))); }
+  static UKRT_INLINE Halves to_f16(Words w) {
+    return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
+  }
+  template <int Odd>
+  static UKRT_INLINE Words repeat_in_pairs(Words w) {
+    return words(Odd == 0 ? _mm256_moveldup_ps(floats(w)) : _mm256_movehdup_ps(floats(w)));
+  }
+};
+
+// vpmaddubsw saturates at 16 bits, which two products of 128 and 127 stay under. So q8 weights give
+// their signs to the values.
+template <Type T>
+struct ByteDot {
+  using Words = Avx2::Words;
+  static constexpr uint32_t kOffset = 0;
+  static UKRT_INLINE Words prepare(Words weights) { return weights; }
+  static UKRT_INLINE Words mac(Words sum, Words values, Words weights) {
+    const __m256i v = Avx2::whole(values);
+    const __m256i w = Avx2::whole(weights);
+    const __m256i pairs = T == Type::kQ8Q4
+                              ? _mm256_maddubs_epi16(w, v)
+                              : _mm256_maddubs_epi16(_mm256_abs_epi8(w), _mm256_sign_epi8(v, w));
+    return Avx2::dot_pairs(sum, Avx2::words(pairs), splat<Words>(int16_t{1}));
+  }
+};
+
+template <Type T>
+consteval auto block_scaled_tiles() {
+  using Op = BlockScaledOp<Avx2, ByteDot<T>, T, 8>;
+  constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
+  return join(kernel<Op, Shape{8, 1, 1}>(T, 1, kDepth), kernel<Op, Shape{8, 2, 1}>(T, 2, kDepth),
+              kernel<Op, Shape{8, 4, 1}>(T, 4, kDepth), kernel<Op, Shape{8, 4, 1}>(T, 8, kDepth));
+}
+
+template <template <class> class Half, Element Out>
+consteval auto each_step_tiles(Type type) {
+  using Op = EachStepOp<PortableSimd<8>, Half, Out>;
+  return join(kernel<Op, Shape{8, 1, 1}>(type, 1, 1), kernel<Op, Shape{8, 8, 1}>(type, 8, 1));
+}
+
+constexpr auto kTable = kernel_table(
+    tiles_of_8_rows<F32Op<Avx2>, 3>(Type::kF32, 1),
+    also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Avx2, F16>, 3>(Type::kF16, 1)),
+    also_for(Type::kBf16ToBf16, tiles_of_8_rows<HalfOp<Avx2, Bf16>, 3>(Type::kBf16, 1)),
+    each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
+    each_step_tiles<Bf16, Element::kBf16>(Type::kBf16EachStep),
+    tiles_of_8_rows<S16Op<Avx2, AsWords>, 2>(Type::kS16, 2),
+    tiles_of_8_rows<S16Op<Avx2, S8Pairs>, 2>(Type::kS16S8, 2),
+    tiles_of_8_rows<S16Op<Avx2, U4Pairs>, 2>(Type::kS16U4, 2),
+    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S8Pairs>, 2>(Type::kS8, 2),
+    tiles_of_8_rows<BytePairOp<Avx2, U8Pairs, S8Pairs>, 2>(Type::kU8S8, 2),
+    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2),
+    block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
+
+constexpr Movers kMovers = make_movers<32>();
+
+}  // namespace
+
+constexpr Tier kAvx2Tier = {"avx2",    kAvx2Bits, kTable.kernels,   kTable.starts,
+                            512 << 10, &kMovers,  &kRowwiseOf<Avx2>};
+
+}  // namespace ukrt

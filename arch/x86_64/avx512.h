@@ -1,0 +1,41 @@
+// The vector operations that the three AVX-512 tiers share.
+#pragma once
+
+#include <immintrin.h>
+
+#include "runtime/core/portable_simd.h"
+
+namespace ukrt {
+namespace {
+
+struct Avx512 : PortableSimd<16> {
+  static UKRT_INLINE __m512i whole(Words w) { return bits_as<__m512i>(w); }
+  static UKRT_INLINE __m256i half(Halves h) { return bits_as<__m256i>(h); }
+
+  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
+    return words(_mm512_fmadd_ps(floats(a), floats(b), floats(sum)));
+  }
+  static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
+    return sum + words(_mm512_madd_epi16(whole(a), whole(b)));
+  }
+  static UKRT_INLINE Words from_u16(Halves h) { return words(_mm512_cvtepu16_epi32(half(h))); }
+  static UKRT_INLINE Words from_u8(Bytes b) {
+    return words(_mm512_cvtepu8_epi32(bits_as<__m128i>(b)));
+  }
+  static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(_mm512_cvtepi8_epi16(half(h))); }
+  static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(_mm512_cvtepu8_epi16(half(h))); }
+  static UKRT_INLINE Bytes to_s8(Ints i) {
+    return bits_as<Bytes>(_mm512_cvtepi32_epi8(whole(words(i))));
+  }
+  static UKRT_INLINE Words from_f16(Halves h) { return words(_mm512_cvtph_ps(half(h))); }
+  static UKRT_INLINE Halves to_f16(Words w) {
+    return bits_as<Halves>(_mm512_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
+  }
+  template <int Odd>
+  static UKRT_INLINE Words repeat_in_pairs(Words w) {
+    return words(Odd == 0 ? _mm512_moveldup_ps(floats(w)) : _mm512_movehdup_ps(floats(w)));
+  }
+};
+
+}  // namespace
+}  // namespace ukrt

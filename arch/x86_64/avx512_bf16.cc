@@ -1,0 +1,29 @@
+// AVX-512 bf16: vdpbf16ps on 16x16x2 tiles. It flushes subnormals, as does its conversion.
+#include "arch/x86_64/avx512.h"
+#include "arch/x86_64/shapes.h"
+#include "arch/x86_64/tiers.h"
+
+namespace ukrt {
+namespace {
+
+struct Avx512Bf16 : Avx512 {
+  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
+    return words(_mm512_dpbf16_ps(floats(sum), bits_as<__m512bh>(a), bits_as<__m512bh>(b)));
+  }
+  static UKRT_INLINE Halves to_bf16(Words w) {
+    return bits_as<Halves>(_mm512_cvtneps_pbh(floats(w)));
+  }
+};
+
+using Simd = Avx512Bf16;
+using Bf16Op = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, AsWords<Simd>, Bf16<Simd>>;
+
+constexpr auto kTable =
+    kernel_table(also_for(Type::kBf16ToBf16, tiles_of_16<Bf16Op>(Type::kBf16, 2)));
+
+}  // namespace
+
+constexpr Tier kAvx512Bf16Tier = {"avx512_bf16",  kAvx512Bf16Bits, kTable.kernels, kTable.starts,
+                                  kAvx512L2Bytes, nullptr,         nullptr};
+
+}  // namespace ukrt

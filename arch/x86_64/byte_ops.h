@@ -1,0 +1,224 @@
+// Ops on vpdpbusd, which multiplies four unsigned bytes by four signed ones in each lane.
+//
+// Where both inputs are signed, the rhs gets an offset that makes it unsigned. Each sum is then too
+// large by that offset times the sum of its lhs row, which is taken off at the end. All of this is
+// exact modulo 2^32.
+#pragma once
+
+#include "arch/x86_64/avx512.h"
+#include "runtime/core/word_op.h"
+
+namespace ukrt {
+namespace {
+
+struct Vnni : Avx512 {
+  static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
+    return words(_mm512_dpwssd_epi32(whole(sum), whole(a), whole(b)));
+  }
+  static UKRT_INLINE Words dot_bytes(Words sum, Words unsigned_bytes, Words signed_bytes) {
+    return words(_mm512_dpbusd_epi32(whole(sum), whole(unsigned_bytes), whole(signed_bytes)));
+  }
+};
+
+using Words = Vnni::Words;
+
+struct UnsignedLhsMath {
+  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+    return Vnni::dot_bytes(sum, lhs, rhs);
+  }
+  static UKRT_INLINE Words add(Words a, Words b) { return a + b; }
+};
+
+struct UnsignedRhsMath : UnsignedLhsMath {
+  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+    return Vnni::dot_bytes(sum, rhs, lhs);
+  }
+};
+
+// Forms for an rhs with an offset. With K0 = 2 a step fills half of each word.
+struct OffsetS8 {
+  using Raw = Words;
+  static constexpr uint8_t kOffset = 128;
+  static UKRT_INLINE Words widen(Words raw) { return raw ^ 0x80808080U; }
+};
+
+struct HalfWords {
+  using Raw = Vnni::Halves;
+  static UKRT_INLINE Words widen(Raw raw) { return Vnni::from_u16(raw); }
+};
+
+template <int Rows>
+constexpr int two_steps_together(int i) {
+  const int word = i / 2;
+  return (word / Rows * 2 + i % 2) * Rows + word % Rows;
+}
+
+// Joins the byte pairs of consecutive steps into words. `raw` has Rows pairs of each step in turn.
+template <int Rows>
+UKRT_INLINE Words join_steps(Words raw) {
+  const auto pairs = bits_as<Vec<uint16_t, 32>>(raw);
+  return Vnni::words(shuffle<32, two_steps_together<Rows>>(pairs, pairs));
+}
+
+// The same from 16 pairs of each of two steps, in the low halves of two vectors.
+UKRT_INLINE Words join_steps(__m256i first, __m256i second) {
+  constexpr auto order = []<int... I>(Indices<I...>) {
+    return Vec<uint16_t, 32>{(I / 2 + I % 2 * 32)...};
+  };
+  return Vnni::words(_mm512_permutex2var_epi16(_mm512_castsi256_si512(first),
+                                               bits_as<__m512i>(order(indices<32>())),
+                                               _mm512_castsi256_si512(second)));
+}
+
+struct OffsetS8Pairs : HalfWords {
+  static constexpr uint8_t kOffset = 128;
+  static UKRT_INLINE Words widen(Raw raw) { return OffsetS8::widen(HalfWords::widen(raw)); }
+  static UKRT_INLINE Words load_two_steps(const Byte* at, Index step) {
+    return OffsetS8::widen(join_steps(load<__m256i>(at), load<__m256i>(at + step)));
+  }
+};
+
+struct OffsetS4Pairs {
+  using Raw = Vnni::Bytes;
+  static constexpr uint8_t kOffset = 8;
+  // From one byte in the low half of each 16 bits.
+  static UKRT_INLINE Words spread(Words bytes) {
+    return ((bytes | bytes << 4) & 0x0F0F0F0FU) ^ 0x08080808U;
+  }
+  static UKRT_INLINE Words widen(Raw raw) { return spread(Vnni::from_u8(raw)); }
+  static UKRT_INLINE Words load_two_steps(const Byte* at, Index step) {
+    return spread(Vnni::from_u8(load<Raw>(at)) | Vnni::from_u8(load<Raw>(at + step)) << 16);
+  }
+};
+
+// Takes an offset rhs's excess off each row.
+template <class LhsForm, class RhsForm>
+struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
+  static constexpr uint8_t kRhsOffset = RhsForm::kOffset;
+  static constexpr int kLhsBytes = sizeof(typename LhsForm::Raw) / 16;
+  static constexpr Index kStepsPerWord = 4 / kLhsBytes;
+
+  // For staging.h: whole words of lhs, from one step or two.
+  using Raw = Words;
+  template <int Rows>
+  static UKRT_INLINE Words convert(Words raw) {
+    return kStepsPerWord == 1 ? raw : join_steps<Rows>(raw);
+  }
+
+  static UKRT_INLINE Words offset(Words sum, int32_t excess) {
+    return sum - static_cast<uint32_t>(excess);
+  }
+
+  template <int Rows>
+  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps,
+                                      int32_t (&excess)[Rows]) {
+    constexpr auto excess_of = [](Words bytes) {
+      return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
+    };
+    constexpr auto add = [](auto a, auto b) { return a + b; };
+    Index done = 0;
+    if (step == kLhsBytes) {
+      done = steps;
+      const Index bytes = steps * kLhsBytes;
+      const __mmask64 last = _cvtu64_mask64(~uint64_t{0} >> (-bytes & 63));
+      for (int r = 0; r < Rows; ++r) {
+        const Byte* at = lhs + r * row;
+        Words sum{};
+        for (Index left = bytes; left > 64; left -= 64, at += 64) sum += excess_of(load<Words>(at));
+        excess[r] = static_cast<int32_t>(
+            reduce(sum + excess_of(Vnni::words(_mm512_maskz_loadu_epi8(last, at))), add));
+      }
+      return;
+    }
+    Words sum{};
+    if (row == kLhsBytes) {
+      constexpr Index kStepsPerVector = 16 / Rows * kStepsPerWord;
+      const Index vectors = steps / kStepsPerVector;
+      for (Index v = 0; v < vectors; ++v)
+        sum += excess_of(convert_down<OffsetOp, Rows>(lhs, step, v));
+      done = vectors * kStepsPerVector;
+      sum = fold_lanes<Rows>(sum);
+    }
+    for (int r = 0; r < Rows; ++r) {
+      uint32_t rest = 0;
+      for (Index k = done; k < steps; ++k) {
+        for (int i = 0; i < kLhsBytes; ++i)
+          rest += static_cast<uint32_t>(load<int8_t>(opaque(lhs + r * row + k * step) + i));
+      }
+      excess[r] = static_cast<int32_t>(sum[r] + rest * kRhsOffset);
+    }
+  }
+
+ private:
+  template <int Distance>
+  static constexpr int across(int i) {
+    return i ^ Distance;
+  }
+
+  // Adds together the lanes that are a multiple of Rows apart.
+  template <int Rows>
+  static UKRT_INLINE Words fold_lanes(Words sum) {
+    if constexpr (Rows < 16) return fold_lanes<2 * Rows>(sum + shuffle<16, across<Rows>>(sum, sum));
+    return sum;
+  }
+};
+
+// IREE's K0 = 2 tiles at the full rate: two steps make one instruction.
+template <class RhsForm>
+struct TwoStepOp : OffsetOp<HalfWords, RhsForm> {
+  struct Bulk : OffsetOp<HalfWords, RhsForm> {
+    static constexpr int kSteps = 2;
+    static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
+      return splat<Words>(load<uint32_t>(at));
+    }
+    static UKRT_INLINE Words load_rhs(const Byte* at, Index step) {
+      return RhsForm::load_two_steps(at, step);
+    }
+    template <int Rows>
+    static UKRT_INLINE Words load_rows(const Byte* at, Index step) {
+      return join_steps(load_first<__m256i, 2 * Rows>(at),
+                        load_first<__m256i, 2 * Rows>(at + step));
+    }
+  };
+};
+
+// IREE's 1x32x8 tile for s16 x u4. Each s16 is a signed high byte and an unsigned low one, which
+// get a sum each. A lane's word holds the even k in its low nibbles and the odd k in its high ones.
+struct S16U4Op {
+  struct Acc {
+    Words low, high;
+  };
+  struct Lhs {
+    Words even_low, even_high, odd_low, odd_high;
+  };
+  static constexpr int kRows = 1;
+  static constexpr int kCols = 16;
+  static constexpr int kRhsBytes = 64;
+
+  static UKRT_INLINE Acc zero() { return {Words{}, Words{}}; }
+  static UKRT_INLINE Acc add(Acc a, Acc b) { return {a.low + b.low, a.high + b.high}; }
+  static UKRT_INLINE Acc load_out(const Byte* at, Index /*row*/) {
+    return {load<Words>(at), Words{}};
+  }
+  static UKRT_INLINE void store_out(Byte* at, Index /*row*/, Acc sum) {
+    store(at, sum.low + (sum.high << 8));
+  }
+  static UKRT_INLINE Lhs load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
+    const __m512i values = _mm512_broadcast_i32x4(load<__m128i>(at));
+    const auto every_fourth_byte = [&](uint32_t first) {
+      return Vnni::words(
+          _mm512_shuffle_epi8(values, splat<__m512i>(0x0C080400U + first * 0x01010101U)));
+    };
+    return {every_fourth_byte(0), every_fourth_byte(1), every_fourth_byte(2), every_fourth_byte(3)};
+  }
+  static UKRT_INLINE Words load_rhs(const Byte* at, Index /*step*/) { return load<Words>(at); }
+  static UKRT_INLINE Acc mac(Acc sum, const Lhs& lhs, Words rhs) {
+    const Words even = rhs & 0x0F0F0F0FU;
+    const Words odd = rhs >> 4 & 0x0F0F0F0FU;
+    return {Vnni::dot_bytes(Vnni::dot_bytes(sum.low, lhs.even_low, even), lhs.odd_low, odd),
+            Vnni::dot_bytes(Vnni::dot_bytes(sum.high, even, lhs.even_high), odd, lhs.odd_high)};
+  }
+};
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,35 @@
+// The register blocks that the x86 tiers use, one for each M0.
+//
+// A core starts two multiply-adds a cycle, with a latency of 4 to 6, so a block wants 8 to 12 sums.
+// Tiles of up to four rows get them by splitting K into chains.
+#pragma once
+
+#include "arch/x86_64/whole_tile.h"
+
+namespace ukrt {
+namespace {
+
+// 32 registers: 24 sums, 3 rhs vectors and a broadcast.
+template <class Op>
+consteval auto tiles_of_16(Type type, int k0) {
+  constexpr Shape kFull = {16, 8, 3};
+  return join(kernel<Op, Shape{16, 1, 1, 8}>(type, 1, k0),
+              kernel<Op, Shape{16, 2, 1, 4}>(type, 2, k0),
+              kernel<Op, Shape{16, 4, 3, 2}>(type, 4, k0),
+              kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>, 1),
+              kernel<Op, kFull>(type, 16, k0, kWholeTile<Op, 16>, 1));
+}
+
+// 16 registers: 12 sums if a multiply-add needs no temporary, else 8.
+template <class Op, int BlockTiles>
+consteval auto tiles_of_8_rows(Type type, int k0) {
+  constexpr int kN0 = Op::kCols;
+  constexpr Shape kFull = {kN0, 4, BlockTiles};
+  return join(kernel<Op, Shape{kN0, 1, 1, 8}>(type, 1, k0),
+              kernel<Op, Shape{kN0, 2, 1, 4}>(type, 2, k0),
+              kernel<Op, Shape{kN0, 4, 1, 2}>(type, 4, k0),
+              kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>, 1));
+}
+
+}  // namespace
+}  // namespace ukrt

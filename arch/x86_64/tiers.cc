@@ -1,0 +1,23 @@
+#include "arch/x86_64/tiers.h"
+
+namespace ukrt {
+
+constexpr const Tier* kTiers[] = {&kAvx512Bf16Tier, &kAvx512VnniTier, &kAvx512Tier, &kAvx2Tier,
+                                  &kSse2Tier,       &kGenericTier,    nullptr};
+
+constexpr CpuBits kBaselineCpu[IREE_UK_CPU_DATA_WORDS] = {
+#if defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)
+    kAvx2Bits |
+#endif
+#if defined(__AVX512CD__) && defined(__AVX512VL__) && defined(__AVX512DQ__) && defined(__AVX512BW__)
+    kAvx512Bits |
+#endif
+#ifdef __AVX512VNNI__
+    IREE_UK_CPU_X86_64_AVX512VNNI |
+#endif
+#ifdef __AVX512BF16__
+    IREE_UK_CPU_X86_64_AVX512BF16 |
+#endif
+    0};
+
+}  // namespace ukrt

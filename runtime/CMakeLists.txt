@@ -1,0 +1,50 @@
+set(arch ${PROJECT_SOURCE_DIR}/arch)
+
+# The core, compiled once for every library.
+add_library(ukrt_objects OBJECT)
+ukrt_freestanding_options(ukrt_objects)
+if(NOT UKRT_ARCH STREQUAL generic)
+  add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})
+endif()
+target_sources(ukrt_objects PRIVATE ${arch}/generic/generic.cc ${arch}/${UKRT_ARCH}/tiers.cc
+  core/copy.cc core/gather.cc core/mmt4d.cc core/pack.cc core/pack_blocks.cc core/select.cc)
+
+add_library(ukrt_headers INTERFACE)
+target_include_directories(ukrt_headers INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(ukrt_headers PROPERTIES EXPORT_NAME headers)
+if(UKRT_SYMBOL_PREFIX)
+  target_compile_definitions(ukrt_headers INTERFACE UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX})
+endif()
+
+add_library(ukrt_struct_abi OBJECT bindings/struct_abi.cc bindings/queries.cc bindings/status.cc)
+ukrt_freestanding_options(ukrt_struct_abi)
+target_link_libraries(ukrt_struct_abi PRIVATE ukrt_headers)
+
+add_library(ukrt_adapter OBJECT bindings/iree_adapter.cc)
+ukrt_freestanding_options(ukrt_adapter)
+
+# Adds the library ukrt::<name>, in a file named after `file`.
+function(ukrt_add_library name file kind)
+  add_library(ukrt_${name} ${kind} $<TARGET_OBJECTS:ukrt_objects> ${ARGN})
+  add_library(ukrt::${name} ALIAS ukrt_${name})
+  target_link_libraries(ukrt_${name} PUBLIC ukrt_headers)
+  set_target_properties(ukrt_${name} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name})
+  if(kind STREQUAL SHARED)
+    set_target_properties(ukrt_${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  endif()
+  install(TARGETS ukrt_${name} EXPORT ukrt COMPONENT ukrt)
+endfunction()
+install(TARGETS ukrt_headers EXPORT ukrt)
+
+ukrt_add_library(core ukrt_core STATIC $<TARGET_OBJECTS:ukrt_struct_abi> bindings/baseline_cpu.cc)
+ukrt_freestanding_options(ukrt_core)
+ukrt_add_library(iree ukrt_iree STATIC $<TARGET_OBJECTS:ukrt_adapter>)
+get_property(has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+if(has_shared_libraries)
+  ukrt_add_library(iree_shared ukrt_iree SHARED $<TARGET_OBJECTS:ukrt_adapter>)
+endif()
+
+if(NOT UKRT_CORE_ONLY)
+  add_subdirectory(host)
+endif()

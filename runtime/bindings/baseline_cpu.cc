@@ -1,0 +1,3 @@
+#include "runtime/core/tier.h"
+
+const uint64_t* iree_uk_default_cpu_data(void) { return ukrt::kBaselineCpu; }

@@ -1,0 +1,76 @@
+// The few words that all of the core shares. It may use no C or C++ library.
+//
+// Functions in headers sit in unnamed namespaces, and shared structs have no member functions.
+// Files are built with different instruction sets, and the linker would otherwise keep one copy of
+// each inline function, perhaps one that this CPU cannot run.
+#pragma once
+
+#include "ukrt/ukernel.h"
+
+#ifdef __OPTIMIZE__
+#define UKRT_INLINE inline __attribute__((always_inline))
+#else
+#define UKRT_INLINE inline
+#endif
+
+// Goes before a loop of constant length whose arrays must end up in registers.
+#define UKRT_UNROLL _Pragma("GCC unroll 64")
+// Goes before a loop whose body already fills the registers.
+#define UKRT_NO_UNROLL _Pragma("GCC unroll 1")
+
+namespace ukrt {
+
+using Index = iree_uk_index_t;
+using Byte = unsigned char;
+using Status = int;
+using CpuBits = uint64_t;
+
+namespace {
+
+constexpr Status kOk = IREE_UK_STATUS_OK;
+constexpr Index kCacheLine = 64;
+
+constexpr Index least(Index a, Index b) { return a < b ? a : b; }
+constexpr Index most(Index a, Index b) { return a < b ? b : a; }
+constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
+// For a >= 0 and b > 0.
+constexpr Index ceil_div(Index a, Index b) { return a / b + (a % b != 0 ? 1 : 0); }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+// For a > 0.
+constexpr int floor_log2(uint32_t a) { return 31 - __builtin_clz(a); }
+
+template <class T>
+constexpr void exchange(T& a, T& b) {
+  const T was_a = a;
+  a = b;
+  b = was_a;
+}
+
+template <class To, class From>
+UKRT_INLINE To bits_as(From from) {
+  return __builtin_bit_cast(To, from);
+}
+
+// Neither needs alignment.
+template <class T>
+UKRT_INLINE T load(const void* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+template <class T>
+UKRT_INLINE void store(void* to, T value) {
+  __builtin_memcpy(to, &value, sizeof(T));
+}
+
+// Hides where a value came from, so that the compiler cannot trade our loads for shuffles or our
+// loops for a call to memcpy. Emits no instruction.
+template <class T>
+UKRT_INLINE T opaque(T value) {
+  __asm__("" : "+r"(value));
+  return value;
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,178 @@
+#include "runtime/core/copy.h"
+
+namespace ukrt {
+namespace {
+
+constexpr Loop kOnce = {1, 0, 0};
+constexpr int kDims = 4;
+
+// How many far-apart rows to work on at a time. More would evict each other from L1 when their
+// stride is a power of two, and outnumber the streams that the prefetcher follows.
+constexpr Index kStreams = 16;
+constexpr Index kFarApart = 512;
+
+// A box whose dimensions of count 1 are gone, and whose contiguous ones have joined the unit.
+struct Nest {
+  const Byte* from;
+  Byte* to;
+  Index unit;
+  int depth;
+  Loop loops[kDims];
+};
+
+UKRT_INLINE Loop take(Nest& nest, int d) {
+  const Loop taken = nest.loops[d];
+  nest.loops[d] = nest.loops[--nest.depth];
+  nest.loops[nest.depth] = kOnce;
+  return taken;
+}
+
+// Sorts the loops by their stride in the destination, and merges those that continue each other.
+// False if the box is empty.
+UKRT_INLINE bool simplify(const Box& box, Index unit, bool has_source, Nest& nest) {
+  Loop sorted[kDims];
+  int count = 0;
+  for (int d = kDims - 1; d >= 0; --d) {
+    const Loop loop = box.dims[d];
+    if (loop.count == 0) return false;
+    if (loop.count == 1) continue;
+    int at = count++;
+    for (; at > 0 && magnitude(sorted[at - 1].to) > magnitude(loop.to); --at)
+      sorted[at] = sorted[opaque(at) - 1];
+    sorted[at] = loop;
+  }
+  nest = {box.from, box.to, unit, 0, {kOnce, kOnce, kOnce, kOnce}};
+  // Wrapping products: a stride may fit an Index although the step past the last element does not.
+  constexpr auto continues = [](Index stride, Index steps, Index step) {
+    return static_cast<uintptr_t>(stride) ==
+           static_cast<uintptr_t>(steps) * static_cast<uintptr_t>(step);
+  };
+  for (int d = 0; d < count; ++d) {
+    const Loop loop = sorted[d];
+    Loop& last = nest.loops[most(nest.depth - 1, 0)];
+    if (nest.depth == 0 && loop.to == nest.unit && (loop.from == nest.unit || !has_source)) {
+      nest.unit *= loop.count;
+    } else if (nest.depth > 0 && continues(loop.to, last.count, last.to) &&
+               continues(loop.from, last.count, last.from)) {
+      last.count *= loop.count;
+    } else {
+      nest.loops[nest.depth++] = loop;
+    }
+  }
+  return true;
+}
+
+constexpr Index nearer_stride(const Loop& loop) {
+  return loop.count == 1 ? INTPTR_MAX : least(magnitude(loop.from), magnitude(loop.to));
+}
+
+// Runs all four loops, two of them inside `mover`. Each side's nearest neighbours come first.
+template <class Mover>
+UKRT_INLINE void run_nest(Nest nest, Index from_row, Index to_row, Index rows_per_block,
+                          Mover mover) {
+  Loop(&loops)[kDims] = nest.loops;
+  for (int d = 1; d < nest.depth && nest.from != nullptr; ++d) {
+    for (int at = d; at > 0 && nearer_stride(loops[at]) < nearer_stride(loops[at - 1]); --at) {
+      exchange(loops[at], loops[at - 1]);
+    }
+  }
+  const bool scattered = nest.from != nullptr && loops[1].count > 1 &&
+                         nearer_stride(loops[1]) <= kCacheLine &&
+                         most(magnitude(loops[0].from), magnitude(loops[0].to)) >= kFarApart;
+  const Index strip = scattered ? most(kStreams / rows_per_block, 1) : loops[0].count;
+  Move move = {nullptr, nullptr, from_row, to_row, loops[0], loops[1]};
+  for (Index a = 0; a < loops[3].count; ++a) {
+    for (Index b = 0; b < loops[2].count; ++b) {
+      for (Index first = 0; first < loops[0].count; first += strip) {
+        move.from = nest.from + (a * loops[3].from + b * loops[2].from + first * loops[0].from);
+        move.to = nest.to + (a * loops[3].to + b * loops[2].to + first * loops[0].to);
+        move.inner.count = least(strip, loops[0].count - first);
+        mover(move);
+      }
+    }
+  }
+}
+
+// Any unit is one long run, or at most two overlapping runs of a power of two.
+void copy_units(const Movers& movers, Nest nest) {
+  if (nest.unit > kCacheLine) return run_nest(nest, nest.unit, 0, 1, movers.copy_long_run);
+  const int size = floor_log2(static_cast<uint32_t>(nest.unit));
+  const Index rest = nest.unit - (Index{1} << size);
+  run_nest(nest, 0, 0, 1, [&](Move move) {
+    movers.copy_run[size](move);
+    if (rest == 0) return;
+    move.from += rest;
+    move.to += rest;
+    movers.copy_run[size](move);
+  });
+}
+
+UKRT_INLINE Nest with_loops(Nest nest, Loop first, Loop second) {
+  if (first.count > 1) nest.loops[nest.depth++] = first;
+  if (second.count > 1) nest.loops[nest.depth++] = second;
+  return nest;
+}
+
+// `rows` is contiguous in the destination and `cols` in the source. The largest block that fits
+// covers what it can; where a side is not a whole number of blocks, the last block overlaps.
+void transpose_units(const Movers& movers, const Nest& others, Loop rows, Loop cols) {
+  const Index unit = others.unit;
+  const auto& blocks = movers.transpose[floor_log2(static_cast<uint32_t>(unit))];
+  constexpr Index kLargest = Index{1} << (Movers::kSideSizes - 1);
+  for (int r = floor_log2(static_cast<uint32_t>(least(rows.count, kLargest))); r > 0; --r) {
+    if (unit << r < Movers::kShortestRow && cols.to != unit << r) break;
+    for (int c = floor_log2(static_cast<uint32_t>(least(cols.count, kLargest))); c > 0; --c) {
+      if (unit << c < Movers::kShortestRow && rows.from != unit << c) break;
+      if (blocks[r][c] == nullptr) continue;
+      const Index spare_rows = rows.count & ((Index{1} << r) - 1);
+      const Index spare_cols = cols.count & ((Index{1} << c) - 1);
+      for (int last_row = 0; last_row <= (spare_rows != 0 ? 1 : 0); ++last_row) {
+        for (int last_col = 0; last_col <= (spare_cols != 0 ? 1 : 0); ++last_col) {
+          const Index row = last_row * (rows.count - (Index{1} << r));
+          const Index col = last_col * (cols.count - (Index{1} << c));
+          const auto blocks_of = [](Loop side, int size, int last) {
+            return last != 0 || side.count >> size == 1
+                       ? kOnce
+                       : Loop{side.count >> size, side.from << size, side.to << size};
+          };
+          Nest nest =
+              with_loops(others, blocks_of(rows, r, last_row), blocks_of(cols, c, last_col));
+          nest.from += row * rows.from + col * cols.from;
+          nest.to += row * rows.to + col * cols.to;
+          const Index far_rows = magnitude(rows.from) > magnitude(cols.to) ? r : c;
+          run_nest(nest, rows.from, cols.to, Index{1} << far_rows, blocks[r][c]);
+        }
+      }
+      return;
+    }
+  }
+  copy_units(movers, with_loops(others, rows, cols));
+}
+
+}  // namespace
+
+void copy_box(const Movers& movers, const Box& box) {
+  Nest nest;
+  if (!simplify(box, box.element_bytes, true, nest)) return;
+  const Index unit = nest.unit;
+  if (unit <= 8 && (unit & (unit - 1)) == 0 && nest.loops[0].to == unit) {
+    for (int d = 1; d < nest.depth; ++d) {
+      if (nest.loops[d].from != unit) continue;
+      const Loop cols = take(nest, d);
+      const Loop rows = take(nest, 0);
+      return transpose_units(movers, nest, rows, cols);
+    }
+  }
+  copy_units(movers, nest);
+}
+
+void fill_box(const Movers& movers, const Box& box, Index run, uint64_t value) {
+  Nest nest;
+  if (!simplify(box, run * box.element_bytes, false, nest)) return;
+  auto pattern = static_cast<uint32_t>(value);
+  if (box.element_bytes == 1) pattern = (pattern & 0xFFU) * 0x01010101U;
+  if (box.element_bytes == 2) pattern = (pattern & 0xFFFFU) * 0x00010001U;
+  run_nest(nest, 0, nest.unit, 1, [&](const Move& move) { movers.fill(move, pattern); });
+}
+
+}  // namespace ukrt

@@ -1,0 +1,112 @@
+// mmt4d's outer loops: from a checked call to regions that fit the cache.
+#include "runtime/core/copy.h"
+#include "runtime/core/gather.h"
+#include "runtime/core/ops.h"
+
+namespace ukrt {
+namespace {
+
+// Sums leave the registers once for each stretch of K, so stretches are long: one rhs tile's
+// stretch is this share of L2, and half of L2 then holds several blocks' worth of rhs.
+constexpr Index kStretchesPerL2 = 32;
+
+// The size of the fewest equal parts, of whole granules, that are no larger than `limit`.
+constexpr Index even_part(Index total, Index limit, Index granule) {
+  const Index granules = ceil_div(total, granule);
+  return ceil_div(granules, ceil_div(granules, most(limit / granule, 1))) * granule;
+}
+
+Choice choose(const Mmt4dCall& call, CpuBits cpu, int& route) {
+  route = route_of_strides(call);
+  if (route == IREE_UK_ROUTE_DIRECT) {
+    const Index m0 = call.out.size[2];
+    const Index n0 = call.out.size[3];
+    const Choice exact = find_exact(call.type, m0, n0, call.k0, cpu);
+    if (exact.kernel != nullptr) return exact;
+    const Choice piece = find_piece(call.type, m0, n0, call.k0, cpu);
+    route = piece.kernel != nullptr ? IREE_UK_ROUTE_PIECES : IREE_UK_ROUTE_GATHER_TILE;
+    if (piece.kernel != nullptr) return piece;
+  }
+  return gather_kernel(call.type, cpu);
+}
+
+// A piece of every tile is itself an mmt4d, with the same strides.
+void run_in_pieces(const Mmt4dCall& call, CpuBits cpu) {
+  const Region whole = region_of(call);
+  const Index n0 = call.out.size[3];
+  for (Index row = 0; row < whole.m0;) {
+    const Choice choice = find_piece(call.type, whole.m0 - row, n0, call.k0, cpu);
+    const Kernel& kernel = *choice.kernel;
+    Region piece = whole;
+    piece.m0 = kernel.m0;
+    piece.lhs += row * whole.lhs_row;
+    for (Index across = 0; across < n0 / kernel.n0; ++across) {
+      piece.rhs = whole.rhs + across * kernel.rhs_tile_bytes;
+      piece.out = whole.out + row * whole.out_row + across * kernel.n0 * (whole.narrow_out ? 2 : 4);
+      run_blocked(choice, piece);
+    }
+    row += kernel.m0;
+  }
+}
+
+}  // namespace
+
+// A slab of rhs stays in L2 while the whole lhs streams past it.
+void run_blocked(Choice choice, const Region& region) {
+  const Kernel& kernel = *choice.kernel;
+  const Index slab_steps = choice.tier->l2_bytes / 2 / kernel.rhs_tile_bytes;
+  const bool one_pass = region.m == 1 && region.m0 <= 4;
+  if (one_pass || int64_t{region.n} * region.k <= slab_steps) return run_kernel(kernel, region);
+
+  // Partial sums are never parked in an output narrower than they are.
+  const bool can_pause = kernel.can_pause && !region.narrow_out;
+  const Index stretch =
+      can_pause ? even_part(region.k, 2 * slab_steps / kStretchesPerL2, 64) : region.k;
+  const Index width =
+      even_part(region.n, slab_steps / least(stretch, region.k), kernel.block_tiles);
+  Region slab = region;
+  for (Index n = 0; n < region.n; n += width) {
+    slab.n = least(width, region.n - n);
+    slab.out = region.out + n * region.out_across;
+    for (Index k = 0; k < region.k; k += stretch) {
+      slab.k = least(stretch, region.k - k);
+      slab.lhs = region.lhs + k * region.lhs_step;
+      slab.rhs = region.rhs + n * region.rhs_tile + k * region.rhs_step;
+      slab.accumulate = region.accumulate || k > 0;
+      run_kernel(kernel, slab);
+    }
+  }
+}
+
+Status mmt4d_of_any_layout(const iree_uk_mmt4d_params_t& params, CpuBits cpu) {
+  Mmt4dCall call;
+  if (const Status status = check_mmt4d(params, call)) return status;
+  if (is_empty(call.out)) return kOk;
+  if (params.K == 0) {
+    const int bits = traits_of(call.type).out_bits;
+    if (!call.accumulate) fill_view(movers_for(cpu), call.out, 1, bits / 8, 0);
+    return kOk;
+  }
+  int route = 0;
+  const Choice choice = choose(call, cpu, route);
+  if (route == IREE_UK_ROUTE_DIRECT) {
+    run_blocked(choice, region_of(call));
+  } else if (route == IREE_UK_ROUTE_PIECES) {
+    run_in_pieces(call, cpu);
+  } else {
+    run_gathered(call, *choice.kernel, rowwise_for(cpu));
+  }
+  return kOk;
+}
+
+Status query_mmt4d(const iree_uk_mmt4d_params_t& params, CpuBits cpu, Choice& choice, int& route) {
+  iree_uk_mmt4d_params_t one_tile = params;
+  one_tile.lhs_buffer = one_tile.rhs_buffer = one_tile.out_buffer = &one_tile;
+  one_tile.M = one_tile.N = one_tile.K = 1;
+  Mmt4dCall call;
+  if (const Status status = check_mmt4d(one_tile, call)) return status;
+  choice = choose(call, cpu, route);
+  return kOk;
+}
+
+}  // namespace ukrt

@@ -1,0 +1,42 @@
+// The inner loops of pack, unpack and fill that a tier supplies.
+#pragma once
+
+#include "runtime/core/base.h"
+
+namespace ukrt {
+
+// One dimension of a copy. Strides count bytes.
+struct Loop {
+  Index count, from, to;
+};
+
+// Two loops of small blocks. A block is a run of bytes, or a matrix to transpose whose rows lie
+// from_row apart in the source and to_row apart in the destination.
+struct Move {
+  const Byte* from;
+  Byte* to;
+  Index from_row, to_row;
+  Loop inner, outer;
+};
+
+using MoveFunction = void (*)(const Move&);
+
+struct Movers {
+  static constexpr int kRunSizes = 7;   // 1 to 64 bytes
+  static constexpr int kUnitSizes = 4;  // 1 to 8 bytes
+  static constexpr int kSideSizes = 6;  // 1 to 32 units
+  // A transposed block whose rows are shorter than this, on either side, must be contiguous there.
+  static constexpr int kShortestRow = 16;
+
+  // Indexed by the base-2 logarithms of the sizes.
+  MoveFunction copy_run[kRunSizes];
+  MoveFunction transpose[kUnitSizes][kSideSizes][kSideSizes];  // [unit][rows][columns]; may be null
+  // Copies runs of from_row >= 64 bytes.
+  MoveFunction copy_long_run;
+  // Copies `inner.count` elements, inner.from apart, to a contiguous run, for each turn of `outer`.
+  MoveFunction compact[kUnitSizes - 1];
+  // Writes runs of to_row bytes, each beginning with the first byte of `pattern`.
+  void (*fill)(const Move&, uint32_t pattern);
+};
+
+}  // namespace ukrt

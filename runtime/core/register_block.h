@@ -1,0 +1,223 @@
+// The one K loop. It keeps a block of sums in registers, and an op supplies the instructions.
+//
+// An op multiplies a fragment of kRows x kCols outputs by one step of K:
+//   Acc                        the fragment's sums; a struct where they fill several registers
+//   kRhsBytes                  the size of one step of the fragment's rhs
+//   zero()
+//   load_lhs(at, row, step)    `row` and `step` are the lhs's strides
+//   load_rhs(at, step)
+//   mac(acc, lhs, rhs)
+//   load_out(at, row)          and store_out(at, row, acc), for 32-bit outputs
+// and, where it needs them:
+//   load_narrow, store_narrow  the same for 16-bit outputs
+//   add(acc, acc)              for blocks that split K into chains
+//   Bulk                       a faster op that takes as many steps as it can, kSteps at a time,
+//                              and may have its lhs converted first (staging.h)
+//   row_offsets, offset        for instructions whose sums are off by a term for each row
+//   kGroups, begin, fold       for block-scaled types: a step is kGroups integer multiply-adds
+//                              into a Sum, which is then scaled into the Acc
+#pragma once
+
+#include "runtime/core/kernel.h"
+#include "runtime/core/staging.h"
+
+namespace ukrt {
+
+struct Shape {
+  int n0;             // the tile's width, a multiple of the op's
+  int rows;           // fragments down
+  int tiles;          // tiles across
+  int chains = 1;     // independent sums over interleaved steps, to hide latency; a power of two
+  bool tall = false;  // fragments down are whole tiles, not parts of one
+};
+
+namespace {
+
+// Where a block's operands are. `lhs` and `rhs` advance as it runs.
+struct Cursor {
+  const Byte* lhs;
+  Index lhs_fragment, lhs_row, lhs_step;
+  const Byte* rhs;
+  Index rhs_tile, rhs_step;
+};
+
+template <class Op>
+constexpr int steps_of() {
+  if constexpr (requires { Op::kSteps; }) return Op::kSteps;
+  return 1;
+}
+
+template <class Op, Shape S>
+class RegisterBlock {
+ public:
+  // `row_offsets` is what the op's function of that name gave for these rows, if it has one.
+  static UKRT_INLINE void run(const Region& region, Cursor at, Byte* out, Index out_fragment,
+                              const int32_t* row_offsets) {
+    Sums sums[S.chains];
+    start(sums, region, out, out_fragment);
+    Index steps = region.k;
+    if constexpr (requires { typename Op::Bulk; })
+      steps -= run_bulk<typename Op::Bulk>(sums, at, steps);
+    run_steps<Op>(sums, at, steps);
+    if constexpr (S.chains > 1) merge_chains(sums);
+    if constexpr (requires { Op::offset(Acc{}, 0); }) {
+      each([&](int i, int j) { sums[0][i][j] = Op::offset(sums[0][i][j], row_offsets[i]); });
+    }
+    finish(sums[0], region, out, out_fragment);
+  }
+
+ private:
+  static constexpr int kPerTile = S.n0 / Op::kCols;
+  static constexpr int kAcross = S.tiles * kPerTile;
+  using Acc = typename Op::Acc;
+  using Sums = Acc[S.rows][kAcross];
+  static constexpr bool kHasNarrow = requires { Op::load_narrow(nullptr, 0); };
+
+  template <class Visit>
+  static UKRT_INLINE __attribute__((flatten)) void each(Visit visit) {
+    UKRT_UNROLL
+    for (int i = 0; i < S.rows; ++i) {
+      UKRT_UNROLL
+      for (int j = 0; j < kAcross; ++j) visit(i, j);
+    }
+  }
+
+  // Addresses are made on the spot: computed ahead of the K loop, they would crowd its registers.
+  template <Index ElementBytes, class Visit>
+  static UKRT_INLINE __attribute__((flatten)) void each_output(const Region& region, Byte* out,
+                                                               Index out_fragment, Visit visit) {
+    const Index across = region.out_across;
+    UKRT_UNROLL
+    for (int i = 0; i < S.rows; ++i) {
+      out = opaque(i == 0 ? out : out + out_fragment);
+      UKRT_UNROLL
+      for (int j = 0; j < kAcross; ++j) {
+        visit(i, j, out + j / kPerTile * across + j % kPerTile * Op::kCols * ElementBytes);
+      }
+    }
+  }
+
+  static UKRT_INLINE void start(Sums (&sums)[S.chains], const Region& region, Byte* out,
+                                Index out_fragment) {
+    UKRT_UNROLL
+    for (int chain = 0; chain < S.chains; ++chain) {
+      each([&](int i, int j) { sums[chain][i][j] = Op::zero(); });
+    }
+    if (!region.accumulate) return;
+    const Index row = region.out_row;
+    if constexpr (kHasNarrow) {
+      if (region.narrow_out) {
+        return each_output<2>(region, out, out_fragment, [&](int i, int j, const Byte* at) {
+          sums[0][i][j] = Op::load_narrow(at, row);
+        });
+      }
+    }
+    each_output<4>(region, out, out_fragment,
+                   [&](int i, int j, const Byte* at) { sums[0][i][j] = Op::load_out(at, row); });
+  }
+
+  static UKRT_INLINE void finish(const Sums& sums, const Region& region, Byte* out,
+                                 Index out_fragment) {
+    const Index row = region.out_row;
+    if constexpr (kHasNarrow) {
+      if (region.narrow_out) {
+        return each_output<2>(region, out, out_fragment, [&](int i, int j, Byte* at) {
+          Op::store_narrow(at, row, sums[i][j]);
+        });
+      }
+    }
+    each_output<4>(region, out, out_fragment,
+                   [&](int i, int j, Byte* at) { Op::store_out(at, row, sums[i][j]); });
+  }
+
+  static UKRT_INLINE void merge_chains(Sums (&sums)[S.chains]) {
+    UKRT_UNROLL
+    for (int chain = S.chains - 1; chain > 0; --chain) {
+      Sums& into = sums[chain & (chain - 1)];  // a binary tree
+      each([&](int i, int j) { into[i][j] = Op::add(into[i][j], sums[chain][i][j]); });
+    }
+  }
+
+  static UKRT_INLINE const Byte* rhs_of(const Cursor& at, int j) {
+    return at.rhs + j / kPerTile * at.rhs_tile + j % kPerTile * Op::kRhsBytes;
+  }
+
+  // Each fragment is loaded once. The last argument of each load is a step or a group.
+  template <class StepOp, class Sum>
+  static UKRT_INLINE void multiply(Sum (&sums)[S.rows][kAcross], const Cursor& at, Index lhs_where,
+                                   Index rhs_where) {
+    decltype(StepOp::load_rhs(nullptr, 0)) rhs[kAcross];
+    UKRT_UNROLL
+    for (int j = 0; j < kAcross; ++j) rhs[j] = StepOp::load_rhs(rhs_of(at, j), rhs_where);
+    UKRT_UNROLL
+    for (int i = 0; i < S.rows; ++i) {
+      const auto lhs = StepOp::load_lhs(at.lhs + i * at.lhs_fragment, at.lhs_row, lhs_where);
+      UKRT_UNROLL
+      for (int j = 0; j < kAcross; ++j) sums[i][j] = StepOp::mac(sums[i][j], lhs, rhs[j]);
+    }
+  }
+
+  template <class StepOp>
+  static UKRT_INLINE void step(Sums& sums, Cursor& at) {
+    if constexpr (requires { StepOp::kGroups; }) {
+      typename StepOp::Sum block[S.rows][kAcross];
+      const auto lhs_of = [&](int i) { return at.lhs + i * at.lhs_fragment; };
+      each([&](int i, int j) { block[i][j] = StepOp::begin(lhs_of(i), at.lhs_row); });
+      UKRT_UNROLL
+      for (int group = 0; group < StepOp::kGroups; ++group)
+        multiply<StepOp>(block, at, group, group);
+      each([&](int i, int j) {
+        sums[i][j] = StepOp::fold(sums[i][j], block[i][j], lhs_of(i), at.lhs_row,
+                                  at.rhs + j / kPerTile * at.rhs_tile, j % kPerTile * Op::kCols);
+      });
+    } else {
+      multiply<StepOp>(sums, at, at.lhs_step, at.rhs_step);
+    }
+    at.lhs += steps_of<StepOp>() * at.lhs_step;
+    at.rhs += steps_of<StepOp>() * at.rhs_step;
+  }
+
+  // Runs StepOp `count` times, on each chain in turn. What is left over goes to the first.
+  template <class StepOp, bool Leftovers = true>
+  static UKRT_INLINE void run_steps(Sums (&sums)[S.chains], Cursor& at, Index count) {
+    UKRT_NO_UNROLL
+    for (Index rounds = count / S.chains; rounds > 0; --rounds) {
+      UKRT_UNROLL
+      for (int chain = 0; chain < S.chains; ++chain) step<StepOp>(sums[chain], at);
+    }
+    if constexpr (S.chains > 1 && Leftovers) {
+      UKRT_NO_UNROLL
+      for (Index left = count % S.chains; left > 0; --left) step<StepOp>(sums[0], at);
+    }
+  }
+
+  // Returns how many steps it took.
+  template <class Bulk>
+  static UKRT_INLINE Index run_bulk(Sums (&sums)[S.chains], Cursor& at, Index steps) {
+    constexpr Index kSteps = steps_of<Bulk>();
+    if constexpr (requires { typename Bulk::Raw; }) {
+      using Stage = Staging<Bulk, S.rows>;
+      if (!Stage::can_stage(at.lhs_row, at.lhs_step)) return 0;
+      constexpr Index kGranule = most(Stage::kGranule, S.chains);
+      const Index total = steps / (kSteps * kGranule) * kGranule;
+      typename Stage::Buffer buffer;
+      for (Index left = total; left > 0; left -= Stage::kChunk) {
+        const Index count = least(left, Stage::kChunk);
+        const StagedRows rows = Stage::fill(buffer, at.lhs, at.lhs_row, at.lhs_step, count);
+        Cursor staged = {rows.data, rows.row,    rows.row,   rows.step,
+                         at.rhs,    at.rhs_tile, at.rhs_step};
+        run_steps<Bulk, false>(sums, staged, count);
+        at.lhs += count * kSteps * at.lhs_step;
+        at.rhs = staged.rhs;
+      }
+      return total * kSteps;
+    } else {
+      const Index count = steps / (kSteps * S.chains) * S.chains;
+      run_steps<Bulk, false>(sums, at, count);
+      return count * kSteps;
+    }
+  }
+};
+
+}  // namespace
+}  // namespace ukrt

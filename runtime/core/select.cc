@@ -1,0 +1,41 @@
+#include "runtime/core/select.h"
+
+namespace ukrt {
+namespace {
+
+// The tallest kernel of at most `rows` rows with the tier, N0 and K0 of a one-row kernel.
+Choice tallest_like(Choice one_row, Index rows, CpuBits cpu) {
+  const Kernel& like = *one_row.kernel;
+  for (Index m0 = kMaxKernelRows; m0 > 1; m0 /= 2) {
+    if (m0 > rows) continue;
+    const Choice choice = find_exact(like.type, m0, like.n0, like.k0, cpu);
+    if (choice.tier == one_row.tier) return choice;
+  }
+  return one_row;
+}
+
+}  // namespace
+
+Choice find_piece(Type type, Index m0, Index n0, Index k0, CpuBits cpu) {
+  // A block-scaled tile interleaves its columns, so it cannot be cut across.
+  const bool whole_width = is_block_scaled(type);
+  // Every tile has a one-row kernel, which settles the tier: a better one beats a taller tile.
+  const Choice one_row = find_kernel(type, 1, cpu, [=](const Kernel& kernel) {
+    return kernel.k0 == k0 && (whole_width ? n0 == kernel.n0 : n0 % kernel.n0 == 0);
+  });
+  return one_row.kernel != nullptr ? tallest_like(one_row, m0, cpu) : one_row;
+}
+
+Choice find_best(Type type, Index m, Index n, CpuBits cpu) {
+  Choice one_row = find_kernel(type, 1, cpu, [](const Kernel&) { return true; });
+  const Kernel& widest = *one_row.kernel;
+  if (n <= widest.n0 / 2) {  // the same instruction on half the width wastes nothing
+    const Choice narrower = find_exact(type, 1, widest.n0 / 2, widest.k0, cpu);
+    if (narrower.kernel != nullptr && narrower.tier != &kGenericTier) one_row = narrower;
+  }
+  // Tiles of 8 rows fill the registers already, so taller ones are not worth much more padding.
+  const bool pads_less_by_8 = m < 256 && m > 8 && (m - 1) % 16 < 8;
+  return tallest_like(one_row, pads_less_by_8 ? 8 : 2 * least(m, kMaxKernelRows) - 1, cpu);
+}
+
+}  // namespace ukrt

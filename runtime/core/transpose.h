@@ -1,0 +1,195 @@
+// One transpose template, and the copies and fills that go with it, for any vector width.
+#pragma once
+
+#include "runtime/core/movers.h"
+#include "runtime/core/vector.h"
+
+namespace ukrt {
+namespace {
+
+template <class Block>
+UKRT_INLINE __attribute__((flatten)) void for_each_block(const Move& move, Block block) {
+  const Loop inner = move.inner;
+  const Loop outer = move.outer;
+  const Byte* const from = move.from;
+  Byte* const to = move.to;
+  for (Index o = 0; o < outer.count; ++o) {
+    Index from_offset = o * outer.from;
+    Index to_offset = o * outer.to;
+    for (Index i = inner.count; i > 0; --i) {
+      block(opaque(from + from_offset), opaque(to + to_offset));
+      from_offset += inner.from;
+      to_offset += inner.to;
+    }
+  }
+}
+
+template <int Lanes, int Half>
+constexpr int zipped(int i) {
+  return Half * Lanes / 2 + i / 2 + i % 2 * Lanes;
+}
+
+template <int Rows, int Cols>
+constexpr int transposed(int i) {
+  return i % Rows * Cols + i / Rows;
+}
+
+// Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit
+// of each element's index to the bottom, so log2(Rows) rounds swap row with column.
+template <int Rows, int Cols, class V, int Count>
+UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
+  constexpr int kLanes = kLanesOf<V>;
+  if constexpr (Count == 1) {
+    matrix[0] = shuffle<kLanes, transposed<Rows, Cols>>(matrix[0], matrix[0]);
+  } else {
+    constexpr int kRounds = floor_log2(Rows);
+    UKRT_UNROLL
+    for (int round = 0; round < kRounds; ++round) {
+      V next[Count];
+      UKRT_UNROLL
+      for (int i = 0; i < Count / 2; ++i) {
+        next[2 * i] = shuffle<kLanes, zipped<kLanes, 0>>(matrix[i], matrix[i + Count / 2]);
+        next[2 * i + 1] = shuffle<kLanes, zipped<kLanes, 1>>(matrix[i], matrix[i + Count / 2]);
+      }
+      UKRT_UNROLL
+      for (int i = 0; i < Count; ++i) matrix[i] = next[i];
+    }
+  }
+}
+
+template <int Width, int Unit, int Rows, int Cols>
+void transpose_blocks(const Move& move) {
+  constexpr int kBytes = least(Width, Index{Rows} * Cols * Unit);
+  constexpr int kCount = Rows * Cols * Unit / kBytes;
+  constexpr int kFromRow = Cols * Unit;
+  constexpr int kToRow = Rows * Unit;
+  using V = Vec<Chunk<Unit>, kBytes / Unit>;
+  const Index from_row = kFromRow < Movers::kShortestRow ? kFromRow : move.from_row;
+  const Index to_row = kToRow < Movers::kShortestRow ? kToRow : move.to_row;
+  for_each_block(move, [&](const Byte* from, Byte* to) {
+    V matrix[kCount];
+    UKRT_UNROLL
+    for (int i = 0; i < kCount; ++i, from = opaque(from + kBytes / kFromRow * from_row)) {
+      matrix[i] = load_pieces<V, kFromRow>(from, from_row);
+    }
+    transpose_vectors<Rows, Cols>(matrix);
+    UKRT_UNROLL
+    for (int i = 0; i < kCount; ++i, to = opaque(to + kBytes / kToRow * to_row)) {
+      if (kToRow == kBytes || to_row == kToRow)
+        store(to, matrix[i]);
+      else
+        scatter_pieces<most(kToRow, Movers::kShortestRow)>(to, to_row, matrix[i]);
+    }
+  });
+}
+
+template <int Width, int Bytes>
+UKRT_INLINE void copy_bytes(const Byte* from, Byte* to) {
+  constexpr int kPiece = least(Width, Bytes);
+  UKRT_UNROLL
+  for (int at = 0; at < Bytes; at += kPiece) store(to + at, load<Chunk<kPiece>>(from + at));
+}
+
+template <int Width, int Bytes>
+void copy_runs(const Move& move) {
+  for_each_block(move, [](const Byte* from, Byte* to) { copy_bytes<Width, Bytes>(from, to); });
+}
+
+// Calls write(offset) to cover `bytes` >= Step bytes. All but the first and last are aligned.
+template <Index Step, class Write>
+UKRT_INLINE __attribute__((flatten)) void cover_run(const Byte* to, Index bytes, Index granule,
+                                                    Write write) {
+  write(0);
+  const auto misalignment = static_cast<Index>(reinterpret_cast<uintptr_t>(to) % Step);
+  Index at = Step - (misalignment & -granule);
+  for (; at + 4 * Step < bytes; at = opaque(at + 4 * Step)) {
+    UKRT_UNROLL
+    for (int i = 0; i < 4; ++i) write(at + i * Step);
+  }
+  for (; at + Step < bytes; at = opaque(at + Step)) write(at);
+  write(bytes - Step);
+}
+
+template <int Width>
+void copy_long_runs(const Move& move) {
+  const Index bytes = move.from_row;
+  for_each_block(move, [&](const Byte* from, Byte* to) {
+    cover_run<kCacheLine>(to, bytes, 1,
+                          [&](Index at) { copy_bytes<Width, kCacheLine>(from + at, to + at); });
+  });
+}
+
+template <int Width, int Unit>
+void compact_rows(const Move& move) {
+  using V = Chunk<16>;
+  constexpr Index kLanes = sizeof(V) / Unit;
+  const Loop inner = move.inner;
+  for_each_block(
+      {move.from, move.to, 0, 0, move.outer, {1, 0, 0}}, [&](const Byte* from, Byte* to) {
+        Index i = 0;
+        for (; i + kLanes <= inner.count; i += kLanes) {
+          store(to + i * Unit, gather_pieces<V, Unit>(from + i * inner.from, inner.from));
+        }
+        for (; i < inner.count; ++i)
+          copy_bytes<Unit, Unit>(from + i * inner.from, opaque(to + i * Unit));
+      });
+}
+
+template <int Width>
+void fill_runs(const Move& move, uint32_t pattern) {
+  const Index bytes = move.to_row;
+  if constexpr (Width > 1) {
+    if (bytes < Width) return fill_runs<Width / 2>(move, pattern);
+  }
+  Chunk<Width> value{};
+  if constexpr (Width > 4)
+    value = splat<Chunk<Width>>(pattern);
+  else
+    value = static_cast<Chunk<Width>>(pattern);
+  if (bytes == Width) return for_each_block(move, [&](const Byte*, Byte* to) { store(to, value); });
+  for_each_block(move, [&](const Byte*, Byte* to) {
+    cover_run<Width>(to, bytes, 4, [&](Index at) { store(to + at, value); });
+  });
+}
+
+// The blocks worth having fill at most 16 vectors, with no row longer than one. Wide vectors have
+// no cheap shuffle of single bytes across their length, so those get 16 bytes at a time.
+template <int Width, int Unit, int Rows, int Cols>
+consteval MoveFunction transpose_function() {
+  constexpr int kBytes = Rows * Cols * Unit;
+  constexpr int kWidth = Unit == 1 ? 16 : Width;
+  if constexpr (Rows > 1 && Cols > 1 && most(Rows, Cols) * Unit <= kWidth &&
+                kBytes <= 16 * kWidth && most(Rows, Cols) * Unit >= Movers::kShortestRow) {
+    return transpose_blocks<kWidth, Unit, Rows, Cols>;
+  } else if constexpr (Unit == 1 && kBytes == 16 && Rows > 1 && Cols > 1) {
+    return transpose_blocks<kWidth, Unit, Rows, Cols>;
+  }
+  return nullptr;
+}
+
+template <int Width, int... Run, int... Block>
+consteval Movers make_movers(Indices<Run...> /*runs*/, Indices<Block...> /*blocks*/) {
+  constexpr int kSides = Movers::kSideSizes;
+  Movers movers = {
+      .copy_run = {copy_runs<Width, 1 << Run>...},
+      .transpose = {},
+      .copy_long_run = copy_long_runs<Width>,
+      .compact = {compact_rows<Width, 1>, compact_rows<Width, 2>, compact_rows<Width, 4>},
+      .fill = fill_runs<Width>};
+  ((movers.transpose[Block / kSides / kSides][Block / kSides % kSides][Block % kSides] =
+        transpose_function<Width, 1 << (Block / kSides / kSides), 1 << (Block / kSides % kSides),
+                           1 << (Block % kSides)>()),
+   ...);
+  return movers;
+}
+
+// Every mover, for vectors of Width bytes.
+template <int Width>
+consteval Movers make_movers() {
+  return make_movers<Width>(
+      indices<Movers::kRunSizes>(),
+      indices<Movers::kUnitSizes * Movers::kSideSizes * Movers::kSideSizes>());
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,141 @@
+// A strided array as the caller describes it, and the checks that make it safe to walk.
+#pragma once
+
+#include "runtime/core/base.h"
+
+namespace ukrt {
+
+// Offset, sizes and strides count elements.
+template <int Rank>
+struct View {
+  const void* buffer;
+  Index offset;
+  Index size[Rank];
+  Index stride[Rank];
+};
+
+namespace {
+
+constexpr Index kMaxTileSize = 32767;
+
+constexpr bool is_tile_size(Index size) { return size >= 1 && size <= kMaxTileSize; }
+
+template <int Rank>
+UKRT_INLINE bool is_empty(const View<Rank>& view) {
+  bool empty = false;
+  UKRT_UNROLL
+  for (int d = 0; d < Rank; ++d) empty |= view.size[d] == 0;
+  return empty;
+}
+
+template <int Rank>
+UKRT_INLINE bool has_negative_size(const View<Rank>& view) {
+  Index sizes = 0;
+  UKRT_UNROLL
+  for (int d = 0; d < Rank; ++d) sizes |= view.size[d];
+  return sizes < 0;
+}
+
+// Gives each stride that was left at zero its dense value. False on overflow.
+template <int Rank>
+UKRT_INLINE bool resolve_strides(View<Rank>& view, uint32_t flags) {
+  if ((flags & IREE_UK_FLAG_LITERAL_STRIDES) != 0) return true;
+  if (view.stride[Rank - 1] == 0) view.stride[Rank - 1] = 1;
+  bool overflow = false;
+  UKRT_UNROLL
+  for (int d = Rank - 2; d > 0; --d) {
+    if (view.stride[d] != 0) continue;
+    Index dense = 0;
+    overflow |= __builtin_mul_overflow(view.size[d + 1], view.stride[d + 1], &dense);
+    view.stride[d] = dense;
+  }
+  return !overflow;
+}
+
+// Whether an Index can count the bytes from the buffer's start to any element, and between any two.
+template <int Rank>
+UKRT_INLINE bool reach_fits(const View<Rank>& view, int bits) {
+  constexpr auto unsigned_magnitude = [](Index a) {
+    return a < 0 ? 0 - static_cast<uintptr_t>(a) : static_cast<uintptr_t>(a);
+  };
+  uintptr_t reach = unsigned_magnitude(view.offset);
+  bool overflow = false;
+  UKRT_UNROLL
+  for (int d = 0; d < Rank; ++d) {
+    uintptr_t extent = 0;
+    overflow |= __builtin_mul_overflow(static_cast<uintptr_t>(view.size[d] - 1),
+                                       unsigned_magnitude(view.stride[d]), &extent);
+    overflow |= __builtin_add_overflow(reach, extent, &reach);
+  }
+  return !overflow && reach < (static_cast<uintptr_t>(INTPTR_MAX) >> (bits / 16));
+}
+
+// Taken in order of stride, each dimension must step clear of all that the ones before it reach.
+template <int Rank>
+bool overlaps_in_any_order(const View<Rank>& view) {
+  for (int d = 0; d < Rank; ++d) {
+    if (view.size[d] == 1) continue;
+    const Index stride = magnitude(view.stride[d]);
+    Index reach_below = 0;
+    for (int other = 0; other < Rank; ++other) {
+      if (other == d || view.size[other] == 1 || magnitude(view.stride[other]) > stride) continue;
+      reach_below += (view.size[other] - 1) * magnitude(view.stride[other]);
+    }
+    if (stride <= reach_below) return true;
+  }
+  return false;
+}
+
+// For a view whose reach fits. Strides that fall in order, as dense ones do, take one short pass.
+template <int Rank>
+UKRT_INLINE bool overlaps_itself(const View<Rank>& view) {
+  Index reach = 0;
+  bool in_order = true;
+  UKRT_UNROLL
+  for (int d = Rank - 1; d >= 0; --d) {
+    if (view.size[d] == 1) continue;
+    in_order &= view.stride[d] > reach;
+    reach += (view.size[d] - 1) * view.stride[d];
+  }
+  return !in_order && overlaps_in_any_order(view);
+}
+
+// Resolves and checks a view that is not empty.
+template <int Rank>
+UKRT_INLINE Status check_input(View<Rank>& view, int bits, uint32_t flags) {
+  if (view.buffer == nullptr) return IREE_UK_STATUS_NULL_POINTER;
+  const bool fits = resolve_strides(view, flags) && reach_fits(view, bits);
+  return fits ? kOk : IREE_UK_STATUS_REACH_OVERFLOW;
+}
+
+template <int Rank>
+UKRT_INLINE Status check_output(View<Rank>& view, int bits, uint32_t flags) {
+  if (const Status status = check_input(view, bits, flags)) return status;
+  return overlaps_itself(view) ? IREE_UK_STATUS_OUTPUT_OVERLAPS : kOk;
+}
+
+// For 4-bit elements, `count` must be even.
+constexpr Index bytes_of(Index count, int bits) {
+  return bits == 4 ? count >> 1 : count * (bits >> 3);
+}
+
+// The buffer itself may lie outside the allocation, so the sum is made in integers.
+UKRT_INLINE Byte* address_of(const void* buffer, Index offset, int bits) {
+  const uintptr_t address =
+      reinterpret_cast<uintptr_t>(buffer) + static_cast<uintptr_t>(bytes_of(offset, bits));
+  return reinterpret_cast<Byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <int Rank>
+UKRT_INLINE Byte* origin_of(const View<Rank>& view, int bits) {
+  return address_of(view.buffer, view.offset, bits);
+}
+
+// A dimension of size 1 may have any stride, even one too large to count in bytes.
+template <int Rank>
+UKRT_INLINE Index byte_stride(const View<Rank>& view, int d, int bits) {
+  return view.size[d] == 1 ? 0 : bytes_of(view.stride[d], bits);
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,14 @@
+add_library(ukrt_host OBJECT cpu.cc ${arch}/${UKRT_ARCH}/detect.cc)
+ukrt_library_options(ukrt_host)
+target_link_libraries(ukrt_host PRIVATE ukrt_headers)
+
+find_package(Threads REQUIRED)
+set(libraries Threads::Threads)
+set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>)
+ukrt_use_c_library(ukrt_host cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
+ukrt_use_c_library(ukrt_host pthreadpool Maratyszcza/pthreadpool 560c60d342a76076f0557a3946924c6478470044)
+
+ukrt_add_library(ukrt ukrt SHARED ${objects})
+ukrt_add_library(static ukrt STATIC ${objects})
+target_link_libraries(ukrt_ukrt PRIVATE ${libraries})
+target_link_libraries(ukrt_static PRIVATE ${libraries})
