@@ -1,0 +1,115 @@
+#include "tools/harness/operand.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <new>
+
+namespace harness {
+namespace {
+
+constexpr uint8_t kCanary = 0xFF;
+// How far beyond the elements, on the side with no guard page, stray writes are looked for.
+constexpr Index kMargin = 256;
+
+}  // namespace
+
+Pages::Pages(size_t bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t usable = (bytes / page + 1) * page;
+  const size_t total = usable + 2 * page;
+  void* const mapping =
+      mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  mapping_.reset(mapping, [total](void* address) { munmap(address, total); });
+  begin_ = static_cast<uint8_t*>(mapping) + page;
+  end_ = begin_ + usable;
+  if (mprotect(begin_, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+}
+
+Layout::Layout(Index first, std::vector<Index> all_sizes, std::vector<Index> all_strides,
+               uint32_t flags)
+    : offset(first), sizes(std::move(all_sizes)), strides(std::move(all_strides)) {
+  for (size_t d = sizes.size() - 1; d > 0 && (flags & IREE_UK_FLAG_LITERAL_STRIDES) == 0; --d) {
+    if (strides[d] == 0) strides[d] = d + 1 == sizes.size() ? 1 : sizes[d + 1] * strides[d + 1];
+  }
+  sizes.resize(std::max<size_t>(sizes.size(), 4), 1);
+  strides.resize(sizes.size(), 0);
+}
+
+bool Layout::empty() const { return std::ranges::count(sizes, 0) > 0; }
+
+std::array<Index, 2> Layout::extent() const {
+  if (empty()) return {0, 0};
+  std::array<Index, 2> ends = {offset, offset + 1};
+  for (size_t d = 0; d < sizes.size(); ++d)
+    ends[strides[d] < 0 ? 0 : 1] += (sizes[d] - 1) * strides[d];
+  return ends;
+}
+
+std::vector<Index> Layout::positions() const {
+  if (empty()) return {};
+  std::vector<Index> all = {offset};
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    std::vector<Index> longer;
+    longer.reserve(all.size() * static_cast<size_t>(sizes[d]));
+    for (const Index first : all) {
+      for (Index i = 0; i < sizes[d]; ++i) longer.push_back(first + i * strides[d]);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+Layout lhs_layout(const iree_uk_mmt4d_params_t& p) {
+  return {p.lhs_offset,
+          {p.M, p.K, p.M0, run_of(type_of(p.flags).lhs, p.K0)},
+          {p.lhs_stride0, p.lhs_stride1, p.lhs_stride2, p.lhs_stride3},
+          p.flags};
+}
+
+Layout rhs_layout(const iree_uk_mmt4d_params_t& p) {
+  return {p.rhs_offset,
+          {p.N, p.K, p.N0, run_of(type_of(p.flags).rhs, p.K0)},
+          {p.rhs_stride0, p.rhs_stride1, p.rhs_stride2, p.rhs_stride3},
+          p.flags};
+}
+
+Layout out_layout(const iree_uk_mmt4d_params_t& p) {
+  return {p.out_offset,
+          {p.M, p.N, p.M0, p.N0},
+          {p.out_stride0, p.out_stride1, p.out_stride2, p.out_stride3},
+          p.flags};
+}
+
+Operand::Operand(Layout geometry, int element_bits, bool guard_front)
+    : layout(std::move(geometry)),
+      bits(element_bits),
+      first_byte_(layout.extent()[0] * bits >> 3),
+      size_(((layout.extent()[1] * bits + 7) >> 3) - first_byte_ + kMargin),
+      pages_(static_cast<size_t>(size_)),
+      first_(guard_front ? pages_.begin() : pages_.end() - size_) {
+  if (!guard_front) first_byte_ -= kMargin;
+  std::fill_n(first_, size_, kCanary);
+}
+
+void* Operand::buffer() const {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(first_) -
+                                 static_cast<uintptr_t>(first_byte_));
+}
+
+void Operand::randomise(Element element, Random& random) const {
+  void* const data = buffer();
+  for (const Index at : layout.positions()) write_bits(bits, data, at, random.element(element));
+}
+
+bool Operand::gaps_intact() const {
+  std::vector<uint8_t> rest = bytes();
+  for (const Index at : layout.positions())
+    std::fill_n(rest.begin() + (at * bits / 8 - first_byte_), bits / 8, kCanary);
+  return std::ranges::all_of(rest, [](uint8_t byte) { return byte == kCanary; });
+}
+
+}  // namespace harness

@@ -1,0 +1,65 @@
+#include "tools/harness/probes.h"
+
+namespace harness {
+namespace {
+
+// Intrinsics cannot be inlined into the shared loop, which has no target of its own, and a compiler
+// would merge the identical products. So each probe names its instruction.
+#define UKRT_PROBE(name, features, Vector, count, text)                                    \
+  __attribute__((target(features), flatten)) void name(int64_t rounds) {                   \
+    Vector seed = {};                                                                      \
+    const Vector a = seed + 0x3C213B97, b = seed + 0x3B55BC31;                             \
+    spin<Vector, count>(rounds, seed, [&](Vector& sum) __attribute__((target(features))) { \
+      Vector product;                                                                      \
+      asm volatile(text : "+v"(sum), "=&v"(product) : "v"(a), "v"(b));                     \
+    });                                                                                    \
+  }
+
+using Xmm = int32_t __attribute__((vector_size(16)));
+using Ymm = int32_t __attribute__((vector_size(32)));
+using Zmm = int32_t __attribute__((vector_size(64)));
+
+UKRT_PROBE(mulps_128, "sse2", Xmm, 12, "movaps %2, %1; mulps %3, %1; addps %1, %0")
+UKRT_PROBE(pmaddwd_128, "sse2", Xmm, 12, "movdqa %2, %1; pmaddwd %3, %1; paddd %1, %0")
+UKRT_PROBE(fma_256, "avx2,fma", Ymm, 12, "vfmadd231ps %2, %3, %0")
+UKRT_PROBE(pmaddwd_256, "avx2", Ymm, 12, "vpmaddwd %2, %3, %1; vpaddd %1, %0, %0")
+UKRT_PROBE(fma_512, "avx512f", Zmm, 24, "vfmadd231ps %2, %3, %0")
+UKRT_PROBE(pmaddwd_512, "avx512bw", Zmm, 24, "vpmaddwd %2, %3, %1; vpaddd %1, %0, %0")
+UKRT_PROBE(dpbf16ps_512, "avx512bf16", Zmm, 24, "vdpbf16ps %2, %3, %0")
+UKRT_PROBE(dpwssd_512, "avx512vnni", Zmm, 24, "vpdpwssd %2, %3, %0")
+UKRT_PROBE(dpbusd_512, "avx512vnni", Zmm, 24, "vpdpbusd %2, %3, %0")
+
+__attribute__((target("avx512f"))) void read_512(const uint8_t* data, size_t bytes) {
+  read_streams<Zmm>(data, bytes);
+}
+__attribute__((target("avx2"))) void read_256(const uint8_t* data, size_t bytes) {
+  read_streams<Ymm>(data, bytes);
+}
+
+}  // namespace
+
+PeakProbe peak_probe(std::string_view tier, Element lhs) {
+  if (tier == "avx512_bf16") return {"vdpbf16ps", 24 * 64, dpbf16ps_512};
+  if (tier == "avx512_vnni") {
+    return lhs == Element::kS16 ? PeakProbe{"vpdpwssd", 24 * 64, dpwssd_512}
+                                : PeakProbe{"vpdpbusd", 24 * 128, dpbusd_512};
+  }
+  if (tier == "avx512") {
+    return is_float(lhs) ? PeakProbe{"vfmadd231ps", 24 * 32, fma_512}
+                         : PeakProbe{"vpmaddwd", 24 * 64, pmaddwd_512};
+  }
+  if (tier == "avx2") {
+    return is_float(lhs) ? PeakProbe{"vfmadd231ps ymm", 12 * 16, fma_256}
+                         : PeakProbe{"vpmaddwd ymm", 12 * 32, pmaddwd_256};
+  }
+  return is_float(lhs) ? PeakProbe{"mulps", 12 * 8, mulps_128}
+                       : PeakProbe{"pmaddwd", 12 * 16, pmaddwd_128};
+}
+
+void read_probe(const uint8_t* data, size_t bytes) {
+  if (__builtin_cpu_supports("avx512f")) return read_512(data, bytes);
+  if (__builtin_cpu_supports("avx2")) return read_256(data, bytes);
+  read_streams<Xmm>(data, bytes);
+}
+
+}  // namespace harness

@@ -1,0 +1,27 @@
+// Runs one call on fresh random data between guard pages, and checks every byte of the result.
+//
+// Each takes parameters whose buffers it supplies itself.
+#pragma once
+
+#include <string>
+
+#include "tools/harness/elements.h"
+
+namespace harness {
+
+struct Outcome {
+  int status = 0;
+  std::string fault;  // a wrong or stray write; a refused call is no fault if it wrote nothing
+
+  // Why this was not a plain success, or nothing.
+  [[nodiscard]] std::string failure() const {
+    return fault.empty() && status != 0 ? iree_uk_status_string(status) : fault;
+  }
+};
+
+Outcome trial(iree_uk_mmt4d_params_t p, uint64_t seed);
+Outcome trial(iree_uk_pack_params_t p, uint64_t seed);
+Outcome trial(iree_uk_unpack_params_t p, uint64_t seed);
+Outcome trial(iree_uk_fill_params_t p, uint64_t seed);
+
+}  // namespace harness
