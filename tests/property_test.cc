@@ -7,16 +7,11 @@
 #include <cstring>
 
 #include "tests/random_calls.h"
-#include "tools/harness/calls.h"
+#include "tests/support.h"
 #include "tools/harness/trials.h"
 
 namespace harness {
 namespace {
-
-uint64_t setting(const char* name, uint64_t otherwise) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 char reproduction[200];
 

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <functional>
 #include <iterator>
 #include <ostream>
@@ -15,6 +16,11 @@ inline void PrintTo(const iree_uk_kernel_t& kernel, std::ostream* out) {
 }
 
 namespace harness {
+
+inline uint64_t setting(const char* name, uint64_t otherwise) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
 
 inline int route_of(const iree_uk_mmt4d_params_t& p) {
   iree_uk_kernel_t kernel;

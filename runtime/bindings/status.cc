@@ -39,7 +39,7 @@ const char* iree_uk_status_string(int status) {
     case IREE_UK_STATUS_WORKSPACE_TOO_SMALL:
       return "the workspace is smaller than ukrt_matmul_workspace_size asks for";
     case IREE_UK_STATUS_WEIGHTS_MISMATCH:
-      return "the packed weights have another type or shape, or the type needs packed weights";
+      return "the weights were packed for another type, shape or CPU";
     case IREE_UK_STATUS_BAD_CLAMP:
       return "the clamp's bounds are NaN, or hold no value of the output's type between them";
     default:

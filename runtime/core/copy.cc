@@ -3,7 +3,6 @@
 namespace ukrt {
 namespace {
 
-constexpr Loop kOnce = {1, 0, 0};
 constexpr int kDims = 4;
 
 // How many far-apart rows to work on at a time. More would evict each other from L1 when their

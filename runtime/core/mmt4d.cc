@@ -1,20 +1,11 @@
 // mmt4d's outer loops: from a checked call to regions that fit the cache.
+#include "runtime/core/blocking.h"
 #include "runtime/core/copy.h"
 #include "runtime/core/gather.h"
 #include "runtime/core/ops.h"
 
 namespace ukrt {
 namespace {
-
-// Sums leave the registers once for each stretch of K, so stretches are long: one rhs tile's
-// stretch is this share of L2, and half of L2 then holds several blocks' worth of rhs.
-constexpr Index kStretchesPerL2 = 32;
-
-// The size of the fewest equal parts, of whole granules, that are no larger than `limit`.
-constexpr Index even_part(Index total, Index limit, Index granule) {
-  const Index granules = ceil_div(total, granule);
-  return ceil_div(granules, ceil_div(granules, most(limit / granule, 1))) * granule;
-}
 
 Choice choose(const Mmt4dCall& call, CpuBits cpu, int& route) {
   route = route_of_strides(call);
@@ -54,16 +45,15 @@ void run_in_pieces(const Mmt4dCall& call, CpuBits cpu) {
 // A slab of rhs stays in L2 while the whole lhs streams past it.
 void run_blocked(Choice choice, const Region& region) {
   const Kernel& kernel = *choice.kernel;
-  const Index slab_steps = choice.tier->l2_bytes / 2 / kernel.rhs_tile_bytes;
+  const Index l2_bytes = choice.tier->l2_bytes;
+  const Index slab_steps = l2_bytes / 2 / kernel.rhs_tile_bytes;
   const bool one_pass = region.m == 1 && region.m0 <= 4;
   if (one_pass || int64_t{region.n} * region.k <= slab_steps) return run_kernel(kernel, region);
 
   // Partial sums are never parked in an output narrower than they are.
   const bool can_pause = kernel.can_pause && !region.narrow_out;
-  const Index stretch =
-      can_pause ? even_part(region.k, 2 * slab_steps / kStretchesPerL2, 64) : region.k;
-  const Index width =
-      even_part(region.n, slab_steps / least(stretch, region.k), kernel.block_tiles);
+  const Index stretch_bytes = can_pause ? l2_bytes / kStretchesPerL2 : INTPTR_MAX;
+  const auto [width, stretch] = block_for_l2(kernel, region.n, region.k, l2_bytes, stretch_bytes);
   Region slab = region;
   for (Index n = 0; n < region.n; n += width) {
     slab.n = least(width, region.n - n);

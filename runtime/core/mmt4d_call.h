@@ -25,6 +25,11 @@ constexpr Status check_mmt4d_flags(uint32_t flags) {
   return (flags & ~kMmt4dFlags) != 0 ? IREE_UK_STATUS_UNKNOWN_FLAGS : kOk;
 }
 
+constexpr Status check_mmt4d_sizes(Index m, Index n, Index k) {
+  if ((m | n | k) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
+  return (m | n | k) >> 30 > 1 ? IREE_UK_STATUS_SIZE_TOO_LARGE : kOk;
+}
+
 // No byte may be shared between rows, tiles or the outside.
 UKRT_INLINE bool keeps_bytes_whole(const View<4>& view) {
   const int paired = view.stride[3] == 1 ? 3 : 2;
@@ -49,8 +54,7 @@ UKRT_INLINE int route_of_strides(const Mmt4dCall& call) {
 // inputs have not.
 UKRT_INLINE Status check_mmt4d(const iree_uk_mmt4d_params_t& p, Mmt4dCall& call) {
   if (const Status status = check_mmt4d_flags(p.flags)) return status;
-  if ((p.M | p.N | p.K) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
-  if ((p.M | p.N | p.K) >> 30 > 1) return IREE_UK_STATUS_SIZE_TOO_LARGE;
+  if (const Status status = check_mmt4d_sizes(p.M, p.N, p.K)) return status;
   if (!is_tile_size(p.M0) || !is_tile_size(p.N0) || !is_tile_size(p.K0)) {
     return IREE_UK_STATUS_BAD_TILE;
   }

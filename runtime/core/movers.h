@@ -10,6 +10,8 @@ struct Loop {
   Index count, from, to;
 };
 
+constexpr Loop kOnce = {1, 0, 0};
+
 // Two loops of small blocks. A block is a run of bytes, or a matrix to transpose whose rows lie
 // from_row apart in the source and to_row apart in the destination.
 struct Move {

@@ -25,13 +25,13 @@ void quantise(const Tiling& t, Element value, const Movers& movers, const Rowwis
     rowwise.quantise(value, from, to, to_step, in_place);
     for (Index block = in_place; block * kDepth < cols; ++block) {
       Byte values[kDepth * 4];
-      movers.fill({nullptr, values, 0, sizeof(values), {1, 0, 0}, {1, 0, 0}}, 0);
+      movers.fill({nullptr, values, 0, sizeof(values), kOnce, kOnce}, 0);
       movers.compact[bytes / 2]({from + block * kDepth * from_step,
                                  values,
                                  0,
                                  0,
                                  {least(kDepth, cols - block * kDepth), from_step, bytes},
-                                 {1, 0, 0}});
+                                 kOnce});
       rowwise.quantise(value, values, to + block * to_step, 0, 1);
     }
   }
@@ -54,8 +54,7 @@ void repack(const Tiling& t, const Movers& movers) {
                       to,
                       1,
                       {along, {planes, 4 * byte, 4 * n0}, {cols, row, 4}, {4, byte, 1}}});
-    copy_box(movers,
-             {from, to + 4 * planes * n0, 1, {along, {1, 0, 0}, {cols, row, 2}, {2, byte, 1}}});
+    copy_box(movers, {from, to + 4 * planes * n0, 1, {along, kOnce, {cols, row, 2}, {2, byte, 1}}});
   }
 }
 

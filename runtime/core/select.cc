@@ -1,20 +1,16 @@
 #include "runtime/core/select.h"
 
 namespace ukrt {
-namespace {
 
-// The tallest kernel of at most `rows` rows with the tier, N0 and K0 of a one-row kernel.
-Choice tallest_like(Choice one_row, Index rows, CpuBits cpu) {
-  const Kernel& like = *one_row.kernel;
-  for (Index m0 = kMaxKernelRows; m0 > 1; m0 /= 2) {
-    if (m0 > rows) continue;
-    const Choice choice = find_exact(like.type, m0, like.n0, like.k0, cpu);
-    if (choice.tier == one_row.tier) return choice;
+Choice tallest_like(Choice choice, Index rows, CpuBits cpu) {
+  const Kernel& like = *choice.kernel;
+  for (Index m0 =
+           Index{1} << floor_log2(static_cast<uint32_t>(least(most(rows, 1), kMaxKernelRows)));
+       ; m0 /= 2) {
+    const Choice found = find_exact(like.type, m0, like.n0, like.k0, cpu);
+    if (found.tier == choice.tier) return found;
   }
-  return one_row;
 }
-
-}  // namespace
 
 Choice find_piece(Type type, Index m0, Index n0, Index k0, CpuBits cpu) {
   // A block-scaled tile interleaves its columns, so it cannot be cut across.

@@ -10,6 +10,9 @@ struct Choice {
   const Kernel* kernel;  // null if there is none
 };
 
+// The tallest kernel, of at most `rows` rows but at least one, with this one's tier, N0 and K0.
+Choice tallest_like(Choice choice, Index rows, CpuBits cpu);
+
 // The best kernel whose tile fits a whole number of times across, and at least once down.
 Choice find_piece(Type type, Index m0, Index n0, Index k0, CpuBits cpu);
 

@@ -1,5 +1,6 @@
 #include "tools/harness/reference.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <sstream>
@@ -95,7 +96,7 @@ std::vector<double> read_line(Element element, const void* buffer, const Layout&
 }
 
 std::string judge_sum(uint32_t flags, const std::vector<double>& a, const std::vector<double>& b,
-                      double old, double got) {
+                      double old, double got, double floor, double ceiling) {
   const Element out = type_of(flags).out;
   double low = old;
   double high = old;
@@ -120,6 +121,8 @@ std::string judge_sum(uint32_t flags, const std::vector<double>& a, const std::v
     low = round_to(out, sum - bound);
     high = round_to(out, sum + bound);
   }
+  low = std::clamp(low, floor, ceiling);
+  high = std::clamp(high, floor, ceiling);
   if (std::isnan(low) ? std::isnan(got) : low <= got && got <= high) return {};
   std::ostringstream message;
   message.precision(10);
@@ -127,22 +130,27 @@ std::string judge_sum(uint32_t flags, const std::vector<double>& a, const std::v
   return message.str();
 }
 
-void spot_check(const iree_uk_mmt4d_params_t& p, int samples) {
-  const Type& type = type_of(p.flags);
+void spot_check(Index rows, Index columns, int samples,
+                const std::function<std::string(Index, Index)>& judge) {
   Random random(1);
   for (int sample = 0; sample < samples; ++sample) {
     // The far corner is where blocking goes wrong first.
-    const Index row = random.between(sample == 0 ? p.M * p.M0 - 1 : 0, p.M * p.M0 - 1);
-    const Index column = random.between(sample == 0 ? p.N * p.N0 - 1 : 0, p.N * p.N0 - 1);
-    const std::string fault =
-        judge_sum(p.flags, read_line(type.lhs, p.lhs_buffer, lhs_layout(p), row),
-                  read_line(type.rhs, p.rhs_buffer, rhs_layout(p), column), 0,
-                  read(type.out, p.out_buffer, out_layout(p).at_tiled(row, column)));
-    if (!fault.empty()) {
+    const Index row = random.between(sample == 0 ? rows - 1 : 0, rows - 1);
+    const Index column = random.between(sample == 0 ? columns - 1 : 0, columns - 1);
+    if (const std::string fault = judge(row, column); !fault.empty()) {
       throw std::runtime_error("wrong result at (" + std::to_string(row) + ", " +
                                std::to_string(column) + "): " + fault);
     }
   }
+}
+
+void spot_check(const iree_uk_mmt4d_params_t& p, int samples) {
+  const Type& type = type_of(p.flags);
+  spot_check(p.M * p.M0, p.N * p.N0, samples, [&](Index row, Index column) {
+    return judge_sum(p.flags, read_line(type.lhs, p.lhs_buffer, lhs_layout(p), row),
+                     read_line(type.rhs, p.rhs_buffer, rhs_layout(p), column), 0,
+                     read(type.out, p.out_buffer, out_layout(p).at_tiled(row, column)));
+  });
 }
 
 }  // namespace harness

@@ -1,0 +1,94 @@
+#include "runtime/host/plan.h"
+
+#include "runtime/core/blocking.h"
+#include "runtime/host/cpu.h"
+
+namespace ukrt {
+namespace {
+
+// Up to this many rows, each weight is used too little for anything but its reading to matter.
+constexpr Index kFewRows = 8;
+constexpr Index kL1Bytes = 32 << 10;
+// Rows of b to read side by side: few enough for the prefetcher, and to share L1's ways.
+constexpr Index kStreams = 16;
+// Sizes, in L2 caches, of the buffers that are read from further out.
+constexpr Index kLhsCaches = 2;
+constexpr Index kSumsCaches = 1;
+
+// In tiles and steps.
+Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index tiles, Index steps,
+                      Index l2_bytes) {
+  const Kernel& kernel = *plan.choice.kernel;
+  const bool plain_rows =
+      p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
+  if (p.m <= kFewRows && p.weights != nullptr) return {tiles, steps};
+  if (p.m <= kFewRows) {
+    // Follows b's own order through memory, in pieces that stay in L1 once packed.
+    const Index piece = kL1Bytes / kernel.rhs_tile_bytes;
+    if (steps <= piece / tiles) return {tiles, steps};
+    if (plan.rhs_in_place) return {tiles, kStreams};
+    const Index stretch = plain_rows ? kStreams : least(steps, piece);
+    return {piece / stretch, stretch};
+  }
+  // Quantised rows serve every slab, so they are not made in stretches. Slabs of a row-major b are
+  // wide, so that each of its rows gives a long run.
+  const Index stretch_bytes =
+      is_block_scaled(kernel.type) ? l2_bytes / 8 : l2_bytes / (plain_rows ? 64 : kStretchesPerL2);
+  return block_for_l2(kernel, tiles, steps, l2_bytes, stretch_bytes);
+}
+
+}  // namespace
+
+Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().l2_bytes; }
+
+void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
+  const Kernel& kernel = *plan.choice.kernel;
+  const TypeTraits& traits = traits_of(kernel.type);
+  const Index l2_bytes = machine().l2_bytes;
+  const Index tiles = ceil_div(p.n, kernel.n0);
+  const Index steps = most(ceil_div(p.k, kernel.k0), 1);
+  const bool small_rhs = steps <= kL1Bytes / kernel.rhs_tile_bytes / tiles;
+
+  plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
+  // One pass over the weights beats one for each power of two in m.
+  plan.pads_rows = p.m < kernel.m0;
+  const bool wants_dense_lhs = kernel.dense_tiles > 1 && tiles > 4;
+  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !is_block_scaled(kernel.type) &&
+                      !wants_dense_lhs && !plan.pads_rows;
+  plan.rhs_in_place = p.weights == nullptr && kernel.k0 == 1 && p.b.column_stride == 1 &&
+                      (small_rhs || p.m <= kFewRows);
+
+  Blocking blocking = blocking_for(p, plan, tiles, steps, l2_bytes);
+  const Index row_bytes = kernel.lhs_row_bytes;
+  const Index lhs_capacity = kLhsCaches * l2_bytes / (kernel.m0 * row_bytes);
+  if (!plan.lhs_in_place) blocking.stretch = least(blocking.stretch, lhs_capacity);
+  const bool ragged_depth = p.k % kernel.k0 != 0;
+  const bool one_stretch = blocking.stretch >= steps && !(plan.lhs_in_place && ragged_depth);
+  const bool narrow_is_final = one_stretch && !plan.has_epilogue;
+  plan.out_in_place =
+      p.out.column_stride == 1 && !plan.pads_rows && (traits.out_bits == 32 || narrow_is_final);
+
+  Index down = ceil_div(p.m, kernel.m0);
+  if (!plan.lhs_in_place || ragged_depth) {
+    down = least(down, lhs_capacity / (plan.lhs_in_place ? 1 : blocking.stretch));
+  }
+  const bool ragged_width = p.n % kernel.n0 != 0;
+  Index sums_width = ragged_width ? least(blocking.width, kernel.block_tiles) : 0;
+  const Index sums_capacity = kSumsCaches * l2_bytes / (Index{4} * kernel.m0 * kernel.n0);
+  if (!plan.out_in_place || plan.has_epilogue)
+    sums_width = blocking.width = least(blocking.width, sums_capacity);
+  if (sums_width > 0) down = least(down, sums_capacity / sums_width);
+  if (plan.out_in_place) sums_width = ragged_width ? least(sums_width, kernel.block_tiles) : 0;
+
+  plan.rows = down * kernel.m0;
+  plan.columns = blocking.width * kernel.n0;
+  plan.depth = blocking.stretch * kernel.k0;
+  const Index lhs_steps = plan.lhs_in_place ? Index{ragged_depth} : blocking.stretch;
+  Index rhs_width = p.weights != nullptr ? 0 : blocking.width;
+  if (plan.rhs_in_place) rhs_width = ragged_width ? least(rhs_width, kernel.block_tiles) : 0;
+  plan.lhs_bytes = round_up(plan.rows * lhs_steps * row_bytes, kCacheLine);
+  plan.rhs_bytes = round_up(rhs_width * blocking.stretch * kernel.rhs_tile_bytes, kCacheLine);
+  plan.sums_bytes = round_up(plan.rows * sums_width * kernel.n0 * 4, kCacheLine);
+}
+
+}  // namespace ukrt

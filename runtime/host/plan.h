@@ -1,0 +1,38 @@
+// How one whole matmul will run: its kernel, its blocks, and which operands it can use in place.
+//
+// Nothing in a plan depends on the thread count, so neither do the result's bits.
+#pragma once
+
+#include "runtime/core/rowwise.h"
+#include "runtime/core/select.h"
+#include "runtime/core/split.h"
+#include "ukrt/matmul.h"
+
+namespace ukrt {
+
+struct Plan {
+  Choice choice;
+  CpuBits cpu;
+  Bounds bounds;
+  int a_bits;
+  bool has_epilogue;  // a bias or a clamp
+  // Whole tiles use these in place. The rest goes through the workspace.
+  bool lhs_in_place, rhs_in_place, out_in_place;
+  bool pads_rows;  // the last tile's spare rows are computed and dropped
+  // The largest block, in elements: multiples of the tile.
+  Index rows, columns, depth;
+  // Of the workspace for one thread: multiples of a cache line.
+  Index lhs_bytes, rhs_bytes, sums_bytes;
+};
+
+// The most that a plan asks for.
+Index workspace_per_thread();
+
+// For checked, non-empty parameters. Fills in all but `choice`, `cpu`, `bounds` and `a_bits`.
+void plan_blocks(const ukrt_matmul_params_t& params, Plan& plan);
+
+// Computes a rectangle of one product of the batch. It begins at the corner of a tile.
+void run_rectangle(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch,
+                   Index item, Range rows, Range columns, Byte* workspace);
+
+}  // namespace ukrt

@@ -1,0 +1,34 @@
+#include "runtime/host/thread_pool.h"
+
+#include <pthread.h>
+#include <pthreadpool.h>
+
+#include <atomic>
+
+#include "runtime/host/cpu.h"
+
+namespace ukrt {
+namespace {
+
+pthreadpool_t pool;
+std::atomic<bool> in_use;
+pthread_once_t fork_handler_once = PTHREAD_ONCE_INIT;
+
+// A child has none of the pool's threads, so it cannot even destroy it.
+void forget_pool() {
+  pool = nullptr;
+  in_use.store(false);
+}
+
+}  // namespace
+
+void run_on_pool(void* /*unused*/, void (*task)(void*, size_t), void* argument, size_t count) {
+  pthread_once(&fork_handler_once, [] { pthread_atfork(nullptr, nullptr, forget_pool); });
+  // A second caller works alone, since the other cores are busy anyway. A null pool does that.
+  const bool has_pool = !in_use.exchange(true, std::memory_order_acquire);
+  if (has_pool && pool == nullptr) pool = pthreadpool_create(static_cast<size_t>(machine().cores));
+  pthreadpool_parallelize_1d(has_pool ? pool : nullptr, task, argument, count, 0);
+  if (has_pool) in_use.store(false, std::memory_order_release);
+}
+
+}  // namespace ukrt

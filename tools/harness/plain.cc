@@ -1,0 +1,92 @@
+#include "tools/harness/plain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace harness {
+namespace {
+
+constexpr Index kDepth = IREE_UK_BLOCK_DEPTH;
+
+// A GGUF block is an f16 scale, then 32 signed bytes or 16 bytes of nibbles that are 8 too large.
+double read_gguf(Element element, const ukrt_matrix_t& b, Index k, Index column) {
+  const auto byte = [&](Index i) {
+    return static_cast<const uint8_t*>(
+        b.data)[column * b.column_stride + (k / kDepth * run_of(element, 0) + i) * b.row_stride];
+  };
+  const double scale = decode_half(Element::kF16, static_cast<uint16_t>(byte(0) | byte(1) << 8));
+  if (element == Element::kQ8Block) return scale * static_cast<int8_t>(byte(2 + k % kDepth));
+  return scale * ((byte(2 + k % 16) >> (k % kDepth / 16 * 4) & 15) - 8);
+}
+
+// What the documented quantisation makes of a row.
+void round_to_blocks(std::vector<double>& row) {
+  for (auto block = row.begin(); block != row.end(); block += kDepth) {
+    float largest = 0;
+    std::for_each_n(block, kDepth, [&](double value) {
+      largest = std::max(largest, std::abs(static_cast<float>(value)));
+    });
+    std::for_each_n(block, largest > 0 ? kDepth : 0, [&](double& value) {
+      value = static_cast<double>(std::nearbyint(static_cast<float>(value) / largest * 127)) *
+              (largest / 127);
+    });
+  }
+}
+
+}  // namespace
+
+Element plain_lhs_of(uint32_t flags) {
+  if (!is_block_scaled(type_of(flags))) return type_of(flags).lhs;
+  return (flags & UKRT_MATMUL_FLAG_A_IS_BF16) != 0 ? Element::kBf16 : Element::kF32;
+}
+
+Index plain_depth_of(uint32_t flags, Index k) {
+  return is_block_scaled(type_of(flags)) ? k / kDepth * run_of(type_of(flags).rhs, 0) : k;
+}
+
+void randomise_inputs(const ukrt_matmul_params_t& p, Random& random) {
+  const auto fill = [&](const ukrt_matrix_t& matrix, Element element, Index rows, Index columns) {
+    const int bits = bits_of(element);
+    const Index block = run_of(element, 0);
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < columns; ++j) {
+        const uint32_t value = block > 0 && i % block == 1 ? random.element(Element::kF16) >> 8
+                                                           : random.element(element);
+        write_bits(bits, const_cast<void*>(matrix.data),
+                   i * matrix.row_stride + j * matrix.column_stride, value);
+      }
+    }
+  };
+  fill(p.a, plain_lhs_of(p.flags), p.m, p.k);
+  fill(p.b, type_of(p.flags).rhs, plain_depth_of(p.flags, p.k), p.n);
+}
+
+std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old) {
+  const Type& type = type_of(p.flags);
+  std::vector<double> a;
+  std::vector<double> b;
+  const Element lhs = plain_lhs_of(p.flags);
+  for (Index k = 0; k < p.k; ++k) {
+    a.push_back(read(lhs, p.a.data, row * p.a.row_stride + k * p.a.column_stride));
+    b.push_back(is_block_scaled(type)
+                    ? read_gguf(type.rhs, p.b, k, column)
+                    : read(type.rhs, p.b.data, k * p.b.row_stride + column * p.b.column_stride));
+  }
+  if (is_block_scaled(type)) round_to_blocks(a);
+  if (p.bias != nullptr) {
+    a.push_back(1);
+    b.push_back(read(is_float(type.out) ? Element::kF32 : Element::kS32, p.bias, column));
+  }
+  const double got =
+      read(type.out, p.out.data, row * p.out.row_stride + column * p.out.column_stride);
+  if ((p.flags & UKRT_MATMUL_FLAG_CLAMP) == 0) return judge_sum(p.flags, a, b, old, got);
+  return judge_sum(p.flags, a, b, old, got, p.clamp_low, p.clamp_high);
+}
+
+void spot_check(const ukrt_matmul_params_t& p, int samples) {
+  spot_check(p.m, p.n, samples,
+             [&](Index row, Index column) { return judge_output(p, row, column, 0); });
+}
+
+}  // namespace harness

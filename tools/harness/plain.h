@@ -1,0 +1,22 @@
+// Plain matrices for the whole matmul, and the check of its result.
+#pragma once
+
+#include "tools/harness/reference.h"
+#include "ukrt/matmul.h"
+
+namespace harness {
+
+// The type of the matmul's `a`, and how many addressable elements a column of its `b` has.
+Element plain_lhs_of(uint32_t flags);
+Index plain_depth_of(uint32_t flags, Index k);
+
+// Writes valid random values, GGUF blocks included, to the a and b of `p`.
+void randomise_inputs(const ukrt_matmul_params_t& p, Random& random);
+
+// Why output (row, column) is wrong, or nothing. `old` is what it held before the call.
+std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old);
+
+// Checks `samples` random outputs of a call that did not accumulate. Throws if one is wrong.
+void spot_check(const ukrt_matmul_params_t& p, int samples);
+
+}  // namespace harness
