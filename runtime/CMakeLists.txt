@@ -24,6 +24,10 @@ target_link_libraries(ukrt_struct_abi PRIVATE ukrt_headers)
 add_library(ukrt_adapter OBJECT bindings/iree_adapter.cc)
 ukrt_freestanding_options(ukrt_adapter)
 
+foreach(target ukrt_objects ukrt_struct_abi ukrt_adapter)
+  target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/core/local_libc.h)
+endforeach()
+
 # Adds the library ukrt::<name>, in a file named after `file`.
 function(ukrt_add_library name file kind)
   add_library(ukrt_${name} ${kind} $<TARGET_OBJECTS:ukrt_objects> ${ARGN})
@@ -47,4 +51,8 @@ endif()
 
 if(NOT UKRT_CORE_ONLY)
   add_subdirectory(host)
+endif()
+option(UKRT_PYTHON "Build the Python module, as pip does" OFF)
+if(UKRT_PYTHON)
+  add_subdirectory(bindings/python)
 endif()

@@ -1,7 +1,31 @@
 ukrt_require(GTest)
 
-add_executable(ukrt_tests contract_test.cc kernel_test.cc matmul_test.cc quantised_test.cc conversion_test.cc property_test.cc random_calls.cc status_test.cc)
-# The tests' own code is not worth optimising; their loops are in the harness.
-target_compile_options(ukrt_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(ukrt_tests PRIVATE ukrt_harness GTest::gtest_main)
-add_test(NAME ukrt_tests COMMAND ukrt_tests --gtest_brief=1)
+function(ukrt_add_test name library)
+  add_executable(${name} ${ARGN})
+  # The tests' own code is not worth optimising; their loops are in the harness.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(${name} PRIVATE ${library} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+ukrt_add_test(ukrt_tests ukrt_harness contract_test.cc conversion_test.cc kernel_test.cc property_test.cc
+              quantised_test.cc random_calls.cc stack_test.cc status_test.cc)
+if(NOT UKRT_CORE_ONLY)
+  target_sources(ukrt_tests PRIVATE matmul_test.cc)
+endif()
+ukrt_add_test(ukrt_adapter_tests ukrt::iree adapter_test.cc)
+
+# The commands must work, and refuse bad input by name. These check no timing.
+function(ukrt_add_command_test name expected target)
+  if(TARGET ${target})
+    add_test(NAME ${name} COMMAND ${target} ${ARGN})
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}" LABELS commands)
+  endif()
+endfunction()
+ukrt_add_command_test(info "bf16 +[a-z0-9_]+ +[0-9]+x" ukrt_tool info --kernels)
+ukrt_add_command_test(explain "K0 run is not contiguous" ukrt_tool explain F32 8x8x2 --lhs-strides 0,0,0,2)
+ukrt_add_command_test(bad_shape "'3x0x2' is not three sizes" ukrt_tool bench f32 3x0x2)
+ukrt_add_command_test(bad_type "unknown type 'f64'" ukrt_tool bench f64 3x3x3)
+foreach(type bf16 s8s4 q4_0)
+  ukrt_add_command_test(bench_${type} "verified" ukrt_tool bench ${type} 19x37x64 --seconds 0)
+endforeach()

@@ -278,7 +278,7 @@ TEST(Contract, PackIntoALargeTile) {
       p.in_stride0 *= column_stride;
       p.in_stride1 = column_stride;
       EXPECT_EQ(trial(p, 1).failure(), "");
-      EXPECT_EQ(trial(inverse_of(p), 1).failure(), "");
+      EXPECT_EQ(trial(p, 1, Direction::kUnpack).failure(), "");
     }
   }
 }

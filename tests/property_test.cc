@@ -21,8 +21,8 @@ extern "C" void report_crash(int signal) {
   static_cast<void>(std::signal(signal, SIG_DFL));
 }
 
-template <class Generate>
-void run_cases(Generate generate) {
+template <class Generate, class... Options>
+void run_cases(Generate generate, Options... options) {
   const uint64_t first = setting("UKRT_SEED", 1);
   const uint64_t count = setting("UKRT_CASES", 2000);
   const auto previous = std::signal(SIGSEGV, report_crash);
@@ -36,7 +36,7 @@ void run_cases(Generate generate) {
     Random random(seed);
     bool valid = true;
     const auto params = generate(random, valid);
-    const Outcome outcome = trial(params, seed);
+    const Outcome outcome = trial(params, seed, options...);
     refused += outcome.status != 0 ? 1 : 0;
     EXPECT_EQ(valid ? outcome.failure() : outcome.fault, "") << reproduction;
     if (testing::Test::HasFailure()) break;
@@ -53,8 +53,8 @@ TEST(Property, Pack) {
 }
 
 TEST(Property, Unpack) {
-  run_cases(
-      [](Random& random, bool& valid) { return inverse_of(random_pack(random, true, valid)); });
+  run_cases([](Random& random, bool& valid) { return random_pack(random, true, valid); },
+            Direction::kUnpack);
 }
 
 TEST(Property, Fill) { run_cases(random_fill); }

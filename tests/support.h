@@ -23,9 +23,8 @@ inline uint64_t setting(const char* name, uint64_t otherwise) {
 }
 
 inline int route_of(const iree_uk_mmt4d_params_t& p) {
-  iree_uk_kernel_t kernel;
   int route = -1;
-  require(iree_uk_mmt4d_query(&p, &kernel, &route));
+  kernel_for(p, &route);
   return route;
 }
 

@@ -37,6 +37,13 @@ std::string name_of(const iree_uk_kernel_t& kernel) {
          (each_step ? "_each_step_" : "_") + name_of(kernel.tile);
 }
 
+iree_uk_kernel_t kernel_for(const iree_uk_mmt4d_params_t& p, int* route) {
+  iree_uk_kernel_t kernel;
+  int unwanted = 0;
+  require(iree_uk_mmt4d_query(&p, &kernel, route != nullptr ? route : &unwanted));
+  return kernel;
+}
+
 void require(int status) {
   if (status != 0) throw std::runtime_error(iree_uk_status_string(status));
 }

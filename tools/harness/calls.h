@@ -16,6 +16,9 @@ std::vector<iree_uk_kernel_t> runnable_tiers();
 std::string name_of(const iree_uk_kernel_t& kernel);
 std::string name_of(const iree_uk_tile_t& tile);
 
+// The kernel that a call would run, and if asked, by which route.
+iree_uk_kernel_t kernel_for(const iree_uk_mmt4d_params_t& p, int* route = nullptr);
+
 // Throws unless `status` is 0.
 void require(int status);
 

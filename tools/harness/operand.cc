@@ -15,7 +15,7 @@ constexpr Index kMargin = 256;
 
 }  // namespace
 
-Pages::Pages(size_t bytes) {
+Pages::Pages(size_t bytes) : size_(bytes) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t usable = (bytes / page + 1) * page;
   const size_t total = usable + 2 * page;
@@ -81,6 +81,23 @@ Layout out_layout(const iree_uk_mmt4d_params_t& p) {
           {p.M, p.N, p.M0, p.N0},
           {p.out_stride0, p.out_stride1, p.out_stride2, p.out_stride3},
           p.flags};
+}
+
+Layout plain_layout(const iree_uk_pack_params_t& p) {
+  return {p.in_offset, {p.in_size0, p.in_size1}, {p.in_stride0, p.in_stride1}, p.flags};
+}
+
+Layout tiled_layout(const iree_uk_pack_params_t& p) {
+  Layout tiles(p.out_offset, {p.out_size0, p.out_size1, p.out_size2, p.out_size3},
+               {p.out_stride0, p.out_stride1, p.out_stride2, p.out_stride3}, p.flags);
+  for (const size_t d : {0U, 2U}) {
+    if ((p.flags &
+         (d == 0 ? IREE_UK_FLAG_PACK_TRANSPOSE_OUTER : IREE_UK_FLAG_PACK_TRANSPOSE_INNER)) == 0)
+      continue;
+    std::swap(tiles.sizes[d], tiles.sizes[d + 1]);
+    std::swap(tiles.strides[d], tiles.strides[d + 1]);
+  }
+  return tiles;
 }
 
 Operand::Operand(Layout geometry, int element_bits, bool guard_front)

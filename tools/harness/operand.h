@@ -14,11 +14,13 @@ class Pages {
  public:
   explicit Pages(size_t bytes);
   [[nodiscard]] uint8_t* begin() const { return begin_; }
-  [[nodiscard]] uint8_t* end() const { return end_; }
+  [[nodiscard]] uint8_t* end() const { return end_; }  // at a guard page
+  [[nodiscard]] size_t size() const { return size_; }  // as asked for
 
  private:
   std::shared_ptr<void> mapping_;
   uint8_t *begin_, *end_;
+  size_t size_;
 };
 
 // An operand's geometry, with its zero strides resolved as the ABI says.
@@ -45,6 +47,9 @@ struct Layout {
 Layout lhs_layout(const iree_uk_mmt4d_params_t& p);
 Layout rhs_layout(const iree_uk_mmt4d_params_t& p);
 Layout out_layout(const iree_uk_mmt4d_params_t& p);
+Layout plain_layout(const iree_uk_pack_params_t& p);
+// With the transposes undone.
+Layout tiled_layout(const iree_uk_pack_params_t& p);
 
 // The elements' first or last byte touches a guard page. All bytes start as a canary that is a NaN
 // in every float type.

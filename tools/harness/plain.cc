@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <numeric>
 
 namespace harness {
 namespace {
@@ -62,7 +62,8 @@ void randomise_inputs(const ukrt_matmul_params_t& p, Random& random) {
   fill(p.b, type_of(p.flags).rhs, plain_depth_of(p.flags, p.k), p.n);
 }
 
-std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old) {
+std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old,
+                         double slack) {
   const Type& type = type_of(p.flags);
   std::vector<double> a;
   std::vector<double> b;
@@ -80,13 +81,14 @@ std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column,
   }
   const double got =
       read(type.out, p.out.data, row * p.out.row_stride + column * p.out.column_stride);
+  if (slack > 0) {
+    const double size = std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                                           [](double x, double y) { return std::abs(x * y); });
+    if (std::abs(got - std::inner_product(a.begin(), a.end(), b.begin(), old)) <= slack * size)
+      return {};
+  }
   if ((p.flags & UKRT_MATMUL_FLAG_CLAMP) == 0) return judge_sum(p.flags, a, b, old, got);
   return judge_sum(p.flags, a, b, old, got, p.clamp_low, p.clamp_high);
-}
-
-void spot_check(const ukrt_matmul_params_t& p, int samples) {
-  spot_check(p.m, p.n, samples,
-             [&](Index row, Index column) { return judge_output(p, row, column, 0); });
 }
 
 }  // namespace harness

@@ -13,10 +13,9 @@ Index plain_depth_of(uint32_t flags, Index k);
 // Writes valid random values, GGUF blocks included, to the a and b of `p`.
 void randomise_inputs(const ukrt_matmul_params_t& p, Random& random);
 
-// Why output (row, column) is wrong, or nothing. `old` is what it held before the call.
-std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old);
-
-// Checks `samples` random outputs of a call that did not accumulate. Throws if one is wrong.
-void spot_check(const ukrt_matmul_params_t& p, int samples);
+// Why output (row, column) is wrong, or nothing. `old` is what it held before the call. Another
+// library's result may also be off by `slack` times the sum of the products' sizes.
+std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column, double old,
+                         double slack = 0);
 
 }  // namespace harness

@@ -113,8 +113,8 @@ std::string test_moves(const iree_uk_kernel_t& kernel) {
                                           p.padding_value,
                                           move_type_of(tile.element),
                                           &kernel.cpu_bits};
-      for (const Outcome& outcome :
-           {trial(p, transposes), trial(inverse_of(p), transposes), trial(fill, transposes)}) {
+      for (const Outcome& outcome : {trial(p, transposes), trial(p, transposes, Direction::kUnpack),
+                                     trial(fill, transposes)}) {
         if (outcome.failure().empty()) continue;
         return "moving " + std::to_string(tile.rows) + "x" + std::to_string(tile.columns) +
                " tiles with flags " + std::to_string(p.flags) + ": " + outcome.failure();

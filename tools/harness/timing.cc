@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "tools/harness/probes.h"
 
@@ -51,6 +52,17 @@ Work peak_work(const iree_uk_kernel_t& kernel, double& ops_per_run) {
 
 Work read_work(const void* data, size_t bytes) {
   return repeated([=] { read_probe(static_cast<const uint8_t*>(data), bytes / 1024 * 1024); });
+}
+
+// Through volatile pointers, so that the compiler cannot drop the repeats.
+Work copy_work(void* to, const void* from, size_t bytes) {
+  static void* (*const volatile copy)(void*, const void*, size_t) = std::memcpy;
+  return repeated([=] { copy(to, from, bytes); });
+}
+
+Work set_work(void* to, size_t bytes) {
+  static void* (*const volatile set)(void*, int, size_t) = std::memset;
+  return repeated([=] { set(to, 1, bytes); });
 }
 
 Pages arena(size_t bytes) {

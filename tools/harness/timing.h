@@ -23,10 +23,11 @@ Work repeated(Once once) {
 std::vector<double> best_seconds(const std::vector<Work>& contenders, double budget,
                                  const std::function<void(double)>& on_round = nullptr);
 
-// Works whose time is a limit: that of the peak instruction for `ops` operations, and that of
-// reading the bytes once.
+// Works whose time is a limit: the peak instruction, a plain read, memcpy and memset.
 Work peak_work(const iree_uk_kernel_t& kernel, double& ops_per_run);
 Work read_work(const void* data, size_t bytes);
+Work copy_work(void* to, const void* from, size_t bytes);
+Work set_work(void* to, size_t bytes);
 
 // Touched, and on huge pages where the system gives them, as a runtime's arena would be.
 Pages arena(size_t bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/harness/calls.h"
 #include "tools/harness/reference.h"
 
 namespace harness {
@@ -33,16 +34,8 @@ Outcome run_and_verify(int (*op)(const Params*), const Params& p, const Operand&
 }
 
 // Compares a matrix with its tiles. Tiles beyond the matrix must hold `padding`, if it is given.
-std::string compare_tiles(const Operand& plain, const Operand& tiled, uint32_t flags,
-                          const uint64_t* padding) {
-  Layout tiles = tiled.layout;
-  for (const size_t d : {0U, 2U}) {
-    if ((flags &
-         (d == 0 ? IREE_UK_FLAG_PACK_TRANSPOSE_OUTER : IREE_UK_FLAG_PACK_TRANSPOSE_INNER)) == 0)
-      continue;
-    std::swap(tiles.sizes[d], tiles.sizes[d + 1]);
-    std::swap(tiles.strides[d], tiles.strides[d + 1]);
-  }
+std::string compare_tiles(const Operand& plain, const Operand& tiled, const uint64_t* padding) {
+  const Layout& tiles = tiled.layout;
   const Index rows = tiles.sizes[0] * tiles.sizes[2];
   const Index columns = tiles.sizes[1] * tiles.sizes[3];
   if (rows < plain.layout.sizes[0] || columns < plain.layout.sizes[1])
@@ -99,39 +92,21 @@ Outcome trial(iree_uk_mmt4d_params_t p, uint64_t seed) {
   });
 }
 
-Outcome trial(iree_uk_pack_params_t p, uint64_t seed) {
+Outcome trial(iree_uk_pack_params_t p, uint64_t seed, Direction direction) {
   Random random(seed);
   const int bits = bits_of_move_type(p.flags);
-  const Operand in({p.in_offset, {p.in_size0, p.in_size1}, {p.in_stride0, p.in_stride1}, p.flags},
-                   bits, random.one_in(3));
-  const Operand out({p.out_offset,
-                     {p.out_size0, p.out_size1, p.out_size2, p.out_size3},
-                     {p.out_stride0, p.out_stride1, p.out_stride2, p.out_stride3},
-                     p.flags},
-                    bits, random.one_in(3));
-  in.randomise(Element::kS32, random);
-  p.in_buffer = in.buffer();
-  p.out_buffer = out.buffer();
-  return run_and_verify(iree_uk_pack, p, out,
-                        [&] { return compare_tiles(in, out, p.flags, &p.padding_value); });
-}
-
-Outcome trial(iree_uk_unpack_params_t p, uint64_t seed) {
-  Random random(seed);
-  const int bits = bits_of_move_type(p.flags);
-  const Operand in({p.in_offset,
-                    {p.in_size0, p.in_size1, p.in_size2, p.in_size3},
-                    {p.in_stride0, p.in_stride1, p.in_stride2, p.in_stride3},
-                    p.flags},
-                   bits, random.one_in(3));
-  const Operand out(
-      {p.out_offset, {p.out_size0, p.out_size1}, {p.out_stride0, p.out_stride1}, p.flags}, bits,
-      random.one_in(3));
-  in.randomise(Element::kS32, random);
-  p.in_buffer = in.buffer();
-  p.out_buffer = out.buffer();
-  return run_and_verify(iree_uk_unpack, p, out,
-                        [&] { return compare_tiles(out, in, p.flags, nullptr); });
+  const Operand plain(plain_layout(p), bits, random.one_in(3));
+  const Operand tiled(tiled_layout(p), bits, random.one_in(3));
+  p.in_buffer = plain.buffer();
+  p.out_buffer = tiled.buffer();
+  if (direction == Direction::kPack) {
+    plain.randomise(Element::kS32, random);
+    return run_and_verify(iree_uk_pack, p, tiled,
+                          [&] { return compare_tiles(plain, tiled, &p.padding_value); });
+  }
+  tiled.randomise(Element::kS32, random);
+  return run_and_verify(iree_uk_unpack, inverse_of(p), plain,
+                        [&] { return compare_tiles(plain, tiled, nullptr); });
 }
 
 Outcome trial(iree_uk_fill_params_t p, uint64_t seed) {

@@ -1,6 +1,7 @@
 // Runs one call on fresh random data between guard pages, and checks every byte of the result.
 //
-// Each takes parameters whose buffers it supplies itself.
+// An unpack is given as the pack that it undoes. Each takes parameters whose buffers it supplies
+// itself.
 #pragma once
 
 #include <string>
@@ -19,9 +20,10 @@ struct Outcome {
   }
 };
 
+enum class Direction : uint8_t { kPack, kUnpack };
+
 Outcome trial(iree_uk_mmt4d_params_t p, uint64_t seed);
-Outcome trial(iree_uk_pack_params_t p, uint64_t seed);
-Outcome trial(iree_uk_unpack_params_t p, uint64_t seed);
+Outcome trial(iree_uk_pack_params_t p, uint64_t seed, Direction direction = Direction::kPack);
 Outcome trial(iree_uk_fill_params_t p, uint64_t seed);
 
 }  // namespace harness

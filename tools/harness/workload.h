@@ -1,36 +1,51 @@
-// An mmt4d call with buffers of its own and random inputs, ready to be timed.
+// Calls with buffers of their own and random inputs, ready to be timed.
 #pragma once
 
-#include "tools/harness/reference.h"
+#include "tools/harness/plain.h"
 #include "tools/harness/timing.h"
 
 namespace harness {
 
 struct Mmt4dWorkload {
-  explicit Mmt4dWorkload(const iree_uk_mmt4d_params_t& params)
-      : p(params),
-        lhs(arena(bytes_of(lhs_layout(p), type_of(p.flags).lhs))),
-        rhs(arena(rhs_bytes())),
-        out(arena(bytes_of(out_layout(p), type_of(p.flags).out))) {
-    p.lhs_buffer = lhs.begin();
-    p.rhs_buffer = rhs.begin();
-    p.out_buffer = out.begin();
-    Random random(1);
-    randomise_inputs(p, random);
-  }
+  explicit Mmt4dWorkload(const iree_uk_mmt4d_params_t& params, bool random_inputs = true);
 
-  static size_t bytes_of(const Layout& layout, Element element) {
-    return static_cast<size_t>(layout.extent()[1] * bits_of(element) / 8);
-  }
-  [[nodiscard]] size_t rhs_bytes() const { return bytes_of(rhs_layout(p), type_of(p.flags).rhs); }
   // Padding counts.
-  [[nodiscard]] double ops() const {
-    return 2.0 * static_cast<double>(p.M * p.M0) * static_cast<double>(p.N * p.N0) *
-           static_cast<double>(p.K * p.K0);
-  }
+  [[nodiscard]] double ops() const;
+  // Throws if the output is wrong. Clearing it keeps the next run from passing on this one's
+  // result.
+  void check_and_clear(int samples = 8) const;
 
   iree_uk_mmt4d_params_t p;
   Pages lhs, rhs, out;
+};
+
+// Row-major matrices, on one thread.
+struct MatmulWorkload {
+  MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool column_major_b = false);
+
+  [[nodiscard]] double ops() const;
+  void check_and_clear(int samples = 8, double slack = 0) const;
+  // The same call with b packed beforehand.
+  ukrt_matmul_params_t with_weights();
+
+  ukrt_matmul_params_t p = {};
+  Pages a, b, out;
+  std::shared_ptr<ukrt_weights_t> weights;
+};
+
+// A pack between two buffers, and its inverse.
+struct PackWorkload {
+  PackWorkload(const iree_uk_pack_params_t& params, Element type);
+
+  [[nodiscard]] size_t bytes() const;
+  // Runs `move`, which packs or unpacks, and throws if the matrix and its tiles then differ.
+  void check(bool packs, const Work& move) const;
+
+  iree_uk_pack_params_t pack;
+  iree_uk_unpack_params_t unpack;
+  Element element;
+  Layout matrix_layout, tile_layout;
+  Pages matrix, tiles;
 };
 
 }  // namespace harness

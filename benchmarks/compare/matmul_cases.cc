@@ -1,0 +1,55 @@
+// The whole matmul, from plain input to plain output, beside other libraries and on two threads.
+#include <utility>
+
+#include "benchmarks/compare/compare.h"
+
+namespace compare {
+namespace {
+
+Work ours(const ukrt_matmul_params_t& p) {
+  return repeated([p] { ukrt_matmul(&p); });
+}
+
+void compare_shape(const Session& session, const Type& type, Shape shape) {
+  const std::string name(type.name);
+  const std::string groups[] = {"matmul " + name + ", packed weights",
+                                "matmul " + name + ", plain weights", "two threads " + name};
+  const bool blocks = is_block_scaled(type);
+  std::optional<MatmulWorkload> work;
+  for (const std::string& group : groups) {
+    const bool plain = &group == &groups[1];
+    if (!session.wants(group, shape.name()) ||
+        (blocks && (plain || shape.k % IREE_UK_BLOCK_DEPTH != 0)))
+      continue;
+    if (!work) work.emplace(type.flags, shape.m, shape.n, shape.k, blocks);
+    ukrt_matmul_params_t p = plain ? work->p : work->with_weights();
+    iree_uk_tile_t tile;
+    require(iree_uk_mmt4d_best_tile(type.flags, shape.m, shape.n, shape.k, nullptr, &tile));
+    Case timed = product_case(group, shape.name(), shape, work->ops(),
+                              kernel_for(dense_mmt4d(type.flags, tile, 1, 1, 1)), work->b);
+    timed.contenders = {{"ukrt", ours(p)}};
+    // Each library rounds its activations in its own way, so peers get some slack there.
+    timed.verify = [&, first = true](const Work& run) mutable {
+      run(1);
+      work->check_and_clear(8, std::exchange(first, false) || !blocks ? 0 : 0x1p-9);
+    };
+    if (&group == &groups[2]) {
+      p.threads = 2;
+      timed.contenders = {{"ukrt", ours(p)}, {"ukrt on one thread", timed.contenders[0].work}};
+      timed.roofs.clear();
+    } else {
+      for (const auto& [peer, prepare] : peers()) timed.contenders.push_back({peer, prepare(p)});
+    }
+    session.run(timed);
+  }
+}
+
+}  // namespace
+
+void compare_matmul(const Session& session) {
+  for (const char* name : {"f32", "bf16", "s8", "q4_0", "q8_0"}) {
+    for (const Shape shape : session.shapes) compare_shape(session, type_named(name), shape);
+  }
+}
+
+}  // namespace compare

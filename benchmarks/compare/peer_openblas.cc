@@ -1,0 +1,29 @@
+#include <cblas.h>
+
+#include "benchmarks/compare/compare.h"
+
+namespace compare {
+namespace {
+
+// One row goes to gemv, as NumPy sends it.
+Work prepare(const ukrt_matmul_params_t& p) {
+  if (p.flags != IREE_UK_FLAG_MMT4D_TYPE_F32F32F32 || p.weights != nullptr) return nullptr;
+  openblas_set_num_threads(1);
+  const auto* const a = static_cast<const float*>(p.a.data);
+  const auto* const b = static_cast<const float*>(p.b.data);
+  auto* const out = static_cast<float*>(p.out.data);
+  const auto m = static_cast<int>(p.m);
+  const auto n = static_cast<int>(p.n);
+  const auto k = static_cast<int>(p.k);
+  if (m == 1)
+    return repeated(
+        [=] { cblas_sgemv(CblasRowMajor, CblasTrans, k, n, 1, b, n, a, 1, 0, out, 1); });
+  return repeated([=] {
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, out, n);
+  });
+}
+
+const bool kRegistered = register_peer("OpenBLAS", prepare);
+
+}  // namespace
+}  // namespace compare

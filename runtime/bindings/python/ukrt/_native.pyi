@@ -1,0 +1,73 @@
+from typing import Any, Protocol, TypeAlias, TypeVar, overload
+
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+class _DLPackTensor(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+_Tensor: TypeAlias = NDArray[Any] | _DLPackTensor
+_Clamp: TypeAlias = tuple[float | None, float | None]
+_Out = TypeVar("_Out", bound=_Tensor)
+
+class Weights:
+    def __init__(self, b: _Tensor, *, a_dtype: DTypeLike | None = None) -> None: ...
+    @staticmethod
+    def from_ggml(blocks: _Tensor, format: str) -> Weights: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def format(self) -> str: ...
+    @property
+    def nbytes(self) -> int: ...
+
+@overload
+def matmul(
+    a: _Tensor,
+    b: _Tensor | Weights,
+    *,
+    bias: ArrayLike | _Tensor | None = None,
+    clamp: _Clamp | None = None,
+    out: None = None,
+    out_dtype: DTypeLike | None = None,
+    threads: int | None = None,
+) -> NDArray[Any]: ...
+@overload
+def matmul(
+    a: _Tensor,
+    b: _Tensor | Weights,
+    *,
+    bias: ArrayLike | _Tensor | None = None,
+    clamp: _Clamp | None = None,
+    out: _Out,
+    out_dtype: DTypeLike | None = None,
+    threads: int | None = None,
+) -> _Out: ...
+def pack(
+    matrix: _Tensor,
+    tile: tuple[int, int],
+    *,
+    transpose_inner: bool = False,
+    transpose_outer: bool = False,
+    padding: float = 0,
+    out: _Tensor | None = None,
+) -> NDArray[Any]: ...
+def unpack(
+    tiles: _Tensor,
+    shape: tuple[int, int],
+    *,
+    transpose_inner: bool = False,
+    transpose_outer: bool = False,
+    out: _Tensor | None = None,
+) -> NDArray[Any]: ...
+def mmt4d(
+    lhs: _Tensor,
+    rhs: _Tensor,
+    *,
+    out: _Tensor | None = None,
+    out_dtype: DTypeLike | None = None,
+    accumulate: bool = False,
+) -> NDArray[Any]: ...
+def fill(out: _Out, value: float) -> _Out: ...
+def best_tile(
+    dtype: DTypeLike, m: int, n: int, k: int, *, rhs_dtype: DTypeLike | None = None
+) -> tuple[int, int, int]: ...

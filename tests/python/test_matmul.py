@@ -1,0 +1,171 @@
+import concurrent.futures
+import multiprocessing
+
+import numpy as np
+import pytest
+from gguf import GGMLQuantizationType, dequantize, quantize
+from ml_dtypes import bfloat16
+from support import PAIRS, VIEWS, DLPackOnly, assert_product, random
+
+import ukrt
+
+
+@pytest.mark.parametrize(("lhs", "rhs"), PAIRS)
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_type_and_view(lhs, rhs, view):
+    a, b = VIEWS[view](random((37, 53), lhs)), VIEWS[view](random((53, 45), rhs))
+    result = ukrt.matmul(a, b)
+    assert_product(result, a, b)
+    assert_product(ukrt.matmul(a, ukrt.Weights(b, a_dtype=lhs)), a, b)
+    if view != "broadcast":
+        out = VIEWS[view](np.zeros_like(result))
+        assert ukrt.matmul(a, b, out=out) is out
+        np.testing.assert_array_equal(out, result)
+
+
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"),
+    [
+        ((5,), (5,)),
+        ((5,), (5, 3)),
+        ((4, 5), (5,)),
+        ((5,), (2, 5, 3)),
+        ((2, 4, 5), (5,)),
+        ((2, 3, 4, 5), (5, 6)),
+        ((2, 1, 4, 5), (3, 5, 6)),
+        ((4, 5), (2, 3, 5, 6)),
+        ((3, 1, 5), (1, 5, 6)),
+        ((0, 4, 5), (5, 6)),
+        ((0, 2, 4, 5), (2, 5, 6)),
+        ((0, 5), (5, 6)),
+        ((4, 0), (0, 6)),
+    ],
+)
+def test_numpy_shape_rules(a_shape, b_shape):
+    a, b = random(a_shape, np.float32), random(b_shape, np.float32)
+    assert type(ukrt.matmul(a, b)) is type(a @ b)
+    assert_product(ukrt.matmul(a, b), a, b)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16])
+def test_half_outputs_round_once(dtype):
+    a, b, bias = random((9, 700), dtype), random((700, 21), dtype), random(21, dtype)
+    for options in ({}, {"bias": bias}):
+        wide = ukrt.matmul(a, b, **options)
+        np.testing.assert_array_equal(ukrt.matmul(a, b, out_dtype=dtype, **options), wide.astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+def test_bias_and_clamp(dtype):
+    a, b = random((9, 20), dtype), random((20, 21), dtype)
+    bias = list(range(-10, 11))
+    plain = ukrt.matmul(a, b)
+    plain += np.array(bias, plain.dtype)
+    np.testing.assert_array_equal(ukrt.matmul(a, b, bias=bias, clamp=(0, None)), plain.clip(0))
+    np.testing.assert_array_equal(ukrt.matmul(a, b, bias=bias, clamp=[-2, 3]), plain.clip(-2, 3))
+
+
+def test_clamp_keeps_nan():
+    a = np.array([[np.nan], [9]], np.float32)
+    result = ukrt.matmul(a, np.ones((1, 17), np.float32), clamp=(0, 1))
+    assert np.isnan(result[0]).all() and (result[1] == 1).all()
+
+
+@pytest.mark.parametrize("shared", ["a", "b", "bias"])
+def test_out_may_overlap_an_input(shared):
+    inputs = {name: random((70, 70), np.float32) for name in ("a", "b", "bias")}
+    want = ukrt.matmul(inputs["a"], inputs["b"], bias=inputs["bias"][3])
+    got = ukrt.matmul(inputs["a"], inputs["b"], bias=inputs["bias"][3], out=inputs[shared][::-1])
+    np.testing.assert_array_equal(got, want)
+
+
+def test_dlpack_tensors_are_used_in_place():
+    a, b = random((6, 14), np.float32)[:, ::2], random((9, 7), np.float32).T
+    out = np.zeros((6, 9), np.float32)
+    tensor = DLPackOnly(out)
+    assert ukrt.matmul(DLPackOnly(a), DLPackOnly(b), out=tensor) is tensor
+    assert_product(out, a, b)
+
+
+def large_product(threads=2):
+    values = np.random.default_rng(0).standard_normal((300, 300), np.float32)
+    return ukrt.matmul(values, values, threads=threads).tobytes()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_threads_callers_and_children_agree():
+    want = large_product(1)
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(large_product, [2, 3, 7, None] * 3)) == {want}
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(large_product).get(60) == want
+
+
+A, B = np.ones((2, 3), np.float32), np.ones((3, 4), np.float32)
+INTS = {"a": A.astype(np.int8), "b": B.astype(np.int8)}
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"a": A.astype(float)}, TypeError, "a has dtype float64"),
+        ({"a": A.tolist()}, TypeError, "a must be a NumPy array"),
+        ({"b": None}, TypeError, "b must be a NumPy array"),
+        ({"b": B.astype(np.float16)}, TypeError, "a and b are float32 and float16"),
+        ({"a": np.array(1, np.float32)}, ValueError, "a must have at least one"),
+        ({"b": B.T}, ValueError, r"a has shape \(2, 3\) and b has shape \(4, 3\)"),
+        ({"a": np.stack([A] * 2), "b": np.stack([B] * 3)}, ValueError, "do not broadcast"),
+        ({"bias": [1, 2]}, ValueError, r"bias has shape \(2,\)"),
+        ({**INTS, "bias": [0.5] * 4}, TypeError, "bias has dtype float64"),
+        ({**INTS, "bias": [2**40] * 4}, ValueError, "bias is out of range"),
+        ({"clamp": 3}, TypeError, "clamp must be"),
+        ({"clamp": (2, 1)}, ValueError, "clamp's bounds"),
+        ({"out": np.ones((2, 5), np.float32)}, ValueError, r"out has shape \(2, 5\)"),
+        ({"out": np.ones((2, 4), np.int32)}, TypeError, "out is int32"),
+        ({"out": np.broadcast_to(np.float32(1), (2, 4))}, ValueError, "out is read-only"),
+        ({"out_dtype": np.float16}, TypeError, "out_dtype is float16"),
+        ({"out_dtype": "no"}, TypeError, "out_dtype is not a NumPy dtype"),
+        ({"threads": 0}, ValueError, "threads must be"),
+    ],
+)
+def test_errors_name_the_argument(change, error, message):
+    with pytest.raises(error, match=message):
+        ukrt.matmul(**{"a": A, "b": B, **change})
+
+
+@pytest.mark.parametrize("name", ["q4_0", "Q8_0"])
+@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
+@pytest.mark.parametrize("rows", [1, 3, 21])
+def test_gguf_blocks_match_their_dequantisation(name, dtype, rows):
+    kind = GGMLQuantizationType[name.upper()]
+    blocks = quantize(random((45, 160), np.float32), kind)
+    exact = dequantize(blocks, kind).T.astype(float)
+    weights = ukrt.Weights.from_ggml(blocks, name)
+    assert weights.shape == (160, 45)
+    a = random((rows, 160), dtype)
+    steps = np.abs(a.astype(float)).reshape(rows, 5, 32).max(axis=2).repeat(32, axis=1) / 127
+    result = ukrt.matmul(a, weights)
+    assert (np.abs(result - a.astype(float) @ exact) <= 0.501 * steps @ np.abs(exact)).all()
+    # One-hot rows are quantised exactly, so they read the weights back.
+    np.testing.assert_allclose(ukrt.matmul(np.eye(160, dtype=dtype), weights), exact, rtol=1e-6)
+    strided = ukrt.Weights.from_ggml(np.asfortranarray(blocks), name)
+    np.testing.assert_array_equal(ukrt.matmul(a, strided), result)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_gguf_rows_stay_apart(bad):
+    blocks = quantize(random((20, 64), np.float32), GGMLQuantizationType.Q4_0)
+    a = random((9, 64), np.float32)
+    a[2], a[5, 40] = 0, bad
+    result = ukrt.matmul(a, ukrt.Weights.from_ggml(blocks, "q4_0"))
+    assert (result[2] == 0).all()
+    assert np.isnan(result[5]).all() and np.isfinite(np.delete(result, 5, axis=0)).all()
+
+
+def test_gguf_errors():
+    with pytest.raises(ValueError, match="not a whole number of 18-byte q4_0 blocks"):
+        ukrt.Weights.from_ggml(np.zeros((4, 34), np.uint8), "q4_0")
+    with pytest.raises(ValueError, match="format must be"):
+        ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_k")
+    with pytest.raises(TypeError, match="a must be float32 or bfloat16"):
+        ukrt.matmul(np.zeros(32, np.int8), ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_0"))
