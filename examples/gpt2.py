@@ -122,7 +122,10 @@ def main() -> None:
         for position in range(len(prompt), len(prompt) + options.tokens):
             tokens.append(model.next_token(tokens[-1:], position))
         decode = options.tokens / (time.perf_counter() - begin)
-        print(f"{format}: prefill {len(prompt) / min(times):.0f} and decode {decode:.0f} tokens/s,", end=" ")
+        print(
+            f"{format}: prefill {len(prompt) / min(times):.0f} and decode {decode:.0f} tokens/s,",
+            end=" ",
+        )
         print(f"perplexity {perplexity:.2f}\n  {tokenizer.decode(tokens)!r}")
 
 

@@ -8,7 +8,7 @@ namespace {
 // As large as the stack allows, since each gathered element then serves more products.
 constexpr Index kRows = 16;
 constexpr Index kCols = 32;
-constexpr Index kDepthBytes = 64;
+constexpr Index kDepthBytes = 32;
 constexpr Index kMaxDepth = 32;
 
 // Consecutive indices along a dimension that is cut into tiles, as offsets in elements.

@@ -35,7 +35,9 @@ def matmul_function(name, element):
     op, a_shape, b_shape, dynamic, accumulates = MODELS[name]
     out = "i32" if element.startswith("i") else "f32"
     c_shape = (np.empty(a_shape, bool) @ np.empty(b_shape, bool)).shape
-    a, b, c = (tensor(s, e, dynamic) for s, e in ((a_shape, element), (b_shape, element), (c_shape, out)))
+    a, b, c = (
+        tensor(s, e, dynamic) for s, e in ((a_shape, element), (b_shape, element), (c_shape, out))
+    )
     zeros = f"""%zero = arith.constant {"0" if out == "i32" else "0.0"} : {out}
       %empty = tensor.empty() : {c}
       %c = linalg.fill ins(%zero : {out}) outs(%empty : {c}) -> {c}"""
@@ -48,7 +50,9 @@ def matmul_function(name, element):
 
 def compile_model(folder, source, *flags):
     command = [Path(sys.executable).with_name("ukrt-iree-compile"), "-", *LOCAL, *flags]
-    return subprocess.run([*command, "-o", folder / "m.vmfb"], input=source, text=True, capture_output=True)
+    return subprocess.run(
+        [*command, "-o", folder / "m.vmfb"], input=source, text=True, capture_output=True
+    )
 
 
 def load(folder, source, *flags):
@@ -76,7 +80,12 @@ def load(folder, source, *flags):
 @pytest.mark.parametrize("ukernels", ["mmt4d", "mmt4d,pack,unpack"])
 def test_products_match_numpy(tmp_path, target, ukernels):
     source = "\n".join(matmul_function(name, element) for name in MODELS for element in TYPES)
-    call = load(tmp_path, source, f"--iree-llvmcpu-target-cpu={target}", f"--iree-llvmcpu-enable-ukernels={ukernels}")
+    call = load(
+        tmp_path,
+        source,
+        f"--iree-llvmcpu-target-cpu={target}",
+        f"--iree-llvmcpu-enable-ukernels={ukernels}",
+    )
     for name, (_, a_shape, b_shape, _, accumulates) in MODELS.items():
         for element, dtype in TYPES.items():
             a, b = random(a_shape, dtype), random(b_shape, dtype)
@@ -116,7 +125,9 @@ def test_a_wrong_kernel_changes_the_result(tmp_path):
       return 0;
     }"""
     call = load(tmp_path, matmul_function("matmul", "f32"), HOST, archive_of(tmp_path, sevens))
-    assert (call("matmul_f32", random((67, 131), np.float32), random((131, 83), np.float32)) == 7).all()
+    assert (
+        call("matmul_f32", random((67, 131), np.float32), random((131, 83), np.float32)) == 7
+    ).all()
 
 
 def test_it_says_when_no_ukernel_is_called(tmp_path):
@@ -130,6 +141,9 @@ def test_it_says_when_no_ukernel_is_called(tmp_path):
 
 def test_it_says_when_it_has_no_archive(tmp_path):
     triple, name = ("aarch64", "AArch64") if IS_X86 else ("x86_64", "x86-64")
-    flags = [f"--iree-llvmcpu-target-triple={triple}-linux-gnu", "--iree-llvmcpu-target-cpu=generic"]
+    flags = [
+        f"--iree-llvmcpu-target-triple={triple}-linux-gnu",
+        "--iree-llvmcpu-target-cpu=generic",
+    ]
     compiled = compile_model(tmp_path, matmul_function("matmul", "f32"), *flags)
     assert compiled.returncode != 0 and f"no ukrt archive for {name}" in compiled.stderr

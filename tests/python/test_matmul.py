@@ -52,7 +52,9 @@ def test_half_outputs_round_once(dtype):
     a, b, bias = random((9, 700), dtype), random((700, 21), dtype), random(21, dtype)
     for options in ({}, {"bias": bias}):
         wide = ukrt.matmul(a, b, **options)
-        np.testing.assert_array_equal(ukrt.matmul(a, b, out_dtype=dtype, **options), wide.astype(dtype))
+        np.testing.assert_array_equal(
+            ukrt.matmul(a, b, out_dtype=dtype, **options), wide.astype(dtype)
+        )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int8])
@@ -168,4 +170,6 @@ def test_gguf_errors():
     with pytest.raises(ValueError, match="format must be"):
         ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_k")
     with pytest.raises(TypeError, match="a must be float32 or bfloat16"):
-        ukrt.matmul(np.zeros(32, np.int8), ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_0"))
+        ukrt.matmul(
+            np.zeros(32, np.int8), ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_0")
+        )
