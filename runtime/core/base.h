@@ -65,10 +65,12 @@ UKRT_INLINE void store(void* to, T value) {
 }
 
 // Hides where a value came from, so that the compiler cannot trade our loads for shuffles or our
-// loops for a call to memcpy. Emits no instruction.
+// loops for a call to memcpy. Emits no instruction, and a build may turn it off.
 template <class T>
 UKRT_INLINE T opaque(T value) {
+#ifndef UKRT_NO_INLINE_ASM
   __asm__("" : "+r"(value));
+#endif
   return value;
 }
 

@@ -86,18 +86,26 @@ bool overlaps_in_any_order(const View<Rank>& view) {
   return false;
 }
 
-// For a view whose reach fits. Strides that fall in order, as dense ones do, take one short pass.
+// Whether each stride clears the later dimensions, after swapping the first two if asked.
 template <int Rank>
-UKRT_INLINE bool overlaps_itself(const View<Rank>& view) {
+UKRT_INLINE bool strides_fall_in_order(const View<Rank>& view, bool swap_outer) {
   Index reach = 0;
   bool in_order = true;
   UKRT_UNROLL
-  for (int d = Rank - 1; d >= 0; --d) {
+  for (int place = Rank - 1; place >= 0; --place) {
+    const int d = swap_outer && place < 2 ? 1 - place : place;
     if (view.size[d] == 1) continue;
     in_order &= view.stride[d] > reach;
     reach += (view.size[d] - 1) * view.stride[d];
   }
-  return !in_order && overlaps_in_any_order(view);
+  return in_order;
+}
+
+// For a view whose reach fits. Row-major and column-major orders of tiles take a short pass.
+template <int Rank>
+UKRT_INLINE bool overlaps_itself(const View<Rank>& view) {
+  return !strides_fall_in_order(view, false) && !strides_fall_in_order(view, true) &&
+         overlaps_in_any_order(view);
 }
 
 // Resolves and checks a view that is not empty.
