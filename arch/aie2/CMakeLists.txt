@@ -1,0 +1,28 @@
+# The device build, which cmake/toolchains/peano.cmake leads to. docs/aie2.md explains the settings.
+set(UKRT_AIE2_TYPES ${UKRT_AIE2_ALL_TYPES} CACHE STRING "The types to build kernels for")
+set(UKRT_AIE2_SIZES 64x64x64 CACHE STRING "Sizes as MxNxK; names without a size have the first")
+set(UKRT_AIE2_STRIDES 4 CACHE STRING "Strides after each buffer's offset: 0 or 4")
+option(UKRT_AIE2_B_COL_MAJ "The three-pointer form takes b in column-major order" OFF)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+add_compile_options(-fno-unroll-loops)  # program memory is scarce; the register block asks by pragma
+set(settings TYPES ${UKRT_AIE2_TYPES} SIZES ${UKRT_AIE2_SIZES} STRIDES ${UKRT_AIE2_STRIDES}
+             B_COL_MAJ ${UKRT_AIE2_B_COL_MAJ})
+
+add_library(ukrt_aie2 STATIC struct_abi.cc ${PROJECT_SOURCE_DIR}/runtime/bindings/status.cc)
+ukrt_aie2_options(ukrt_aie2 ${settings})
+install(TARGETS ukrt_aie2)
+
+# AIE compilers link with objects, by name.
+foreach(name mm mm_three_pointer self_test)
+  set(object ${PROJECT_BINARY_DIR}/lib/${name}.o)
+  add_library(ukrt_${name} OBJECT ${name}.cc)
+  ukrt_aie2_options(ukrt_${name} ${settings})
+  add_custom_command(OUTPUT ${object} DEPENDS ukrt_${name} $<TARGET_OBJECTS:ukrt_${name}>
+                     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:ukrt_${name}> ${object})
+  add_custom_target(ukrt_${name}_object ALL DEPENDS ${object})
+  install(FILES ${object} TYPE LIB)
+endforeach()
+
+set(headers ${PROJECT_SOURCE_DIR}/runtime/include/ukrt)
+install(FILES ${headers}/aie2.h ${headers}/ukernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ukrt)
