@@ -26,6 +26,7 @@ UKRT_INLINE void zero(void* c) {
 
 using namespace ukrt::aie2;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are template arguments
 #define UKRT_MATMUL(name, type, m, n, k)                                                        \
   extern "C" UKRT_API void name(const void* a, const void* b, void* c) {                        \
     matmul<FixedSize<ukrt::Type::type, m, n, k>>(a, b, c, true);                                \
@@ -36,6 +37,7 @@ using namespace ukrt::aie2;
 
 #define UKRT_ZERO(name, type, m, n, k) \
   extern "C" UKRT_API void name(void* c) { zero<FixedSize<ukrt::Type::type, m, n, k>>(c); }
+// NOLINTEND(bugprone-macro-parentheses)
 
 UKRT_AIE2_MATMULS(UKRT_MATMUL)
 UKRT_AIE2_ZEROS(UKRT_ZERO)
