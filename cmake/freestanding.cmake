@@ -39,7 +39,7 @@ function(ukrt_freestanding_options target)
     $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns -fno-tree-vectorize>
     # GCC 12 warns about its own intrinsics, which start from undefined vectors.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>
-    $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fno-vectorize -fno-slp-vectorize>)
+    $<$<CXX_COMPILER_ID:Clang,AppleClang>:-fno-vectorize -fno-slp-vectorize -Wno-pass-failed>)
   if(UKRT_ARCH STREQUAL arm_64)
     target_compile_options(${target} PRIVATE -ffixed-x18 -mno-outline-atomics)
   endif()

@@ -141,7 +141,7 @@ TEST(Aie2Pack, PadsTransposesAndUnpacks) {
         p.in_stride0 = p.in_size1 * p.in_stride1 + random.between(0, 3);
         p.out_size0 += random.between(0, 1);
         EXPECT_EQ(trial(p, random.next()).failure(), "");
-        EXPECT_EQ(trial(inverse_of(p), random.next()).failure(), "");
+        EXPECT_EQ(trial(p, random.next(), Direction::kUnpack).failure(), "");
       }
     }
   }

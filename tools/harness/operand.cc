@@ -28,6 +28,8 @@ Pages::Pages(size_t bytes) : size_(bytes) {
   if (mprotect(begin_, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
 }
 
+void Pages::spoil() const { std::fill(begin_, end_, kCanary); }
+
 Layout::Layout(Index first, std::vector<Index> all_sizes, std::vector<Index> all_strides,
                uint32_t flags)
     : offset(first), sizes(std::move(all_sizes)), strides(std::move(all_strides)) {

@@ -16,6 +16,8 @@ class Pages {
   [[nodiscard]] uint8_t* begin() const { return begin_; }
   [[nodiscard]] uint8_t* end() const { return end_; }  // at a guard page
   [[nodiscard]] size_t size() const { return size_; }  // as asked for
+  // Overwrites the contents with NaN.
+  void spoil() const;
 
  private:
   std::shared_ptr<void> mapping_;

@@ -74,4 +74,8 @@ Pages arena(size_t bytes) {
   return pages;
 }
 
+Pages arena(Index count, Element element) {
+  return arena(static_cast<size_t>((count * bits_of(element) + 7) / 8));
+}
+
 }  // namespace harness

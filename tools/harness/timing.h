@@ -31,5 +31,6 @@ Work set_work(void* to, size_t bytes);
 
 // Touched, and on huge pages where the system gives them, as a runtime's arena would be.
 Pages arena(size_t bytes);
+Pages arena(Index count, Element element);
 
 }  // namespace harness

@@ -6,6 +6,10 @@
 
 namespace harness {
 
+inline double ops_of(Index m, Index n, Index k) {
+  return 2 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+}
+
 struct Mmt4dWorkload {
   explicit Mmt4dWorkload(const iree_uk_mmt4d_params_t& params, bool random_inputs = true);
 
