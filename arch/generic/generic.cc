@@ -37,9 +37,11 @@ consteval auto block_scaled_tiles() {
 }
 
 constexpr auto kTable = kernel_table(
+#ifndef UKRT_BASELINE_HAS_FLOAT_TILES  // a tier that every CPU runs would hide these
     tiles<F32Op<Simd>>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles<HalfOp<Simd, F16>>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles<HalfOp<Simd, Bf16>>(Type::kBf16, 1)),
+#endif
     tiles<EachStepOp<Simd, F16, Element::kF16>>(Type::kF16EachStep, 1),
     tiles<EachStepOp<Simd, Bf16, Element::kBf16>>(Type::kBf16EachStep, 1),
     tiles<S16Op<Simd, AsWords>>(Type::kS16, 2), tiles<S16Op<Simd, S8Pairs>>(Type::kS16S8, 2),

@@ -13,6 +13,9 @@
 //   add(acc, acc)              for blocks that split K into chains
 //   Bulk                       a faster op that takes as many steps as it can, kSteps at a time,
 //                              and may have its lhs converted first (staging.h)
+//   load_packed_lhs<Row>(at)   for instructions that take several rows or steps from one register,
+//                              where tiles lie end to end. Row counts on from step to step, in rows
+//                              of kLhsBytes, and a round of the loop has at least kPackedRows
 //   row_offsets, offset        for instructions whose sums are off by a term for each row
 //   kGroups, begin, fold       for block-scaled types: a step is kGroups integer multiply-adds
 //                              into a Sum, which is then scaled into the Acc
@@ -47,6 +50,36 @@ constexpr int steps_of() {
   return 1;
 }
 
+// Several steps of one tile, unrolled so that each fragment's place is a constant.
+template <class Op, Shape S>
+struct PackedRound {
+  static_assert(S.tiles == 1 && !S.tall);
+  static constexpr int kHeight = S.rows * Op::kRows;
+  static constexpr int kAcross = S.n0 / Op::kCols;
+  // Four steps make the loop's own instructions negligible.
+  static constexpr int kSteps = most(most(S.chains, 4), Op::kPackedRows / kHeight);
+  static constexpr int kLhsStep = kHeight * Op::kLhsBytes;
+  static constexpr int kRhsStep = kAcross * Op::kRhsBytes;
+
+  // The compiler merges the rhs loads that rows share.
+  template <int Step, int Row>
+  static UKRT_INLINE void multiply(auto& sums, const Cursor& at) {
+    const auto lhs = Op::template load_packed_lhs<Step * kHeight + Row * Op::kRows>(at.lhs);
+    UKRT_UNROLL
+    for (int j = 0; j < kAcross; ++j) {
+      auto& sum = sums[Step % S.chains][Row][j];
+      sum = Op::mac(sum, lhs, Op::load_rhs(at.rhs + Step * kRhsStep + j * Op::kRhsBytes, kRhsStep));
+    }
+  }
+
+  template <int... I>
+  static UKRT_INLINE void run(auto& sums, Cursor& at, Indices<I...> /*fragments*/) {
+    (multiply<I / S.rows, I % S.rows>(sums, at), ...);
+    at.lhs += kSteps * kLhsStep;
+    at.rhs += kSteps * kRhsStep;
+  }
+};
+
 template <class Op, Shape S>
 class RegisterBlock {
  public:
@@ -58,6 +91,7 @@ class RegisterBlock {
     Index steps = region.k;
     if constexpr (requires { typename Op::Bulk; })
       steps -= run_bulk<typename Op::Bulk>(sums, at, steps);
+    if constexpr (requires { Op::kPackedRows; }) steps -= run_packed(sums, at, steps);
     run_steps<Op>(sums, at, steps);
     if constexpr (S.chains > 1) merge_chains(sums);
     if constexpr (requires { Op::offset(Acc{}, 0); }) {
@@ -189,6 +223,19 @@ class RegisterBlock {
       UKRT_NO_UNROLL
       for (Index left = count % S.chains; left > 0; --left) step<StepOp>(sums[0], at);
     }
+  }
+
+  // Runs whole rounds with every stride a constant, if the tiles lie end to end. Each step goes to
+  // the chain that run_steps would give it, so the bits are the same. Returns how many it took.
+  static UKRT_INLINE Index run_packed(Sums (&sums)[S.chains], Cursor& at, Index steps) {
+    using Round = PackedRound<Op, S>;
+    const bool adjacent_rows = Round::kHeight == 1 || at.lhs_row == Op::kLhsBytes;
+    if (!adjacent_rows || at.lhs_step != Round::kLhsStep || at.rhs_step != Round::kRhsStep) return 0;
+    UKRT_NO_UNROLL
+    for (Index rounds = steps / Round::kSteps; rounds > 0; --rounds) {
+      Round::run(sums, at, indices<Round::kSteps * S.rows>());
+    }
+    return steps / Round::kSteps * Round::kSteps;
   }
 
   // Returns how many steps it took.

@@ -1,0 +1,72 @@
+// dotprod: sdot and udot add four products of bytes in each lane.
+#include "arch/arm_64/block_dot_op.h"
+#include "arch/arm_64/lane_op.h"
+#include "arch/arm_64/tiers.h"
+
+namespace ukrt {
+namespace {
+
+struct Sdot : PairMath<Neon> {
+  static constexpr int kLanes = 4;
+  static constexpr uint32_t kOffset = 0;
+  static UKRT_INLINE Words prepare(Words weights) { return weights; }
+  template <int Lane, int Half>
+  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+    return as_words(vdotq_laneq_s32(s32(sum), s8(rhs), s8(lhs), Lane));
+  }
+};
+
+struct Udot : PairMath<Neon> {
+  static constexpr int kLanes = 4;
+  template <int Lane, int Half>
+  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+    return vdotq_laneq_u32(sum, u8(rhs), u8(lhs), Lane);
+  }
+};
+
+// Two rows of eight bytes, each as its even k and then its odd k, to match S4Bytes.
+struct EvenThenOdd {
+  using Raw = Words;
+  static UKRT_INLINE Words widen(Raw raw) {
+    constexpr uint8x16_t kOrder = {0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15};
+    return as_words(vqtbl1q_u8(u8(raw), kOrder));
+  }
+};
+
+struct Plus128 {
+  using Raw = Words;
+  static UKRT_INLINE Words widen(Raw raw) { return raw ^ 0x80808080U; }
+};
+
+// No instruction here mixes signs. So the rhs gains 128, and each sum loses 128 times its row's.
+struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
+  template <int Rows>
+  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps, int32_t* offsets) {
+    Words sums[Rows];
+    UKRT_UNROLL
+    for (Words& sum : sums) sum = Words{};
+    UKRT_NO_UNROLL
+    for (; steps > 0; --steps, lhs += step) {
+      UKRT_UNROLL
+      for (int i = 0; i < Rows; ++i)
+        sums[i] = vpadalq_u16(sums[i], vpaddlq_u8(u8(load_lhs(lhs + i * row, row, step).rows)));
+    }
+    UKRT_UNROLL
+    for (int i = 0; i < Rows; ++i) offsets[i] = static_cast<int32_t>(sums[i][0] * 128);
+  }
+  static UKRT_INLINE Pair offset(Pair sums, int32_t by) {
+    return {sums.first - splat<Words>(by), sums.second - splat<Words>(by)};
+  }
+};
+
+constexpr auto kTable = kernel_table(
+    lane_tiles<LaneOp<Sdot, 4, Plain, Plain>>(Type::kS8, 4), lane_tiles<U8S8Op>(Type::kU8S8, 4),
+    lane_tiles<LaneOp<Sdot, 8, EvenThenOdd, S4Bytes>>(Type::kS8S4, 8),
+    block_scaled_tiles<Type::kQ8Q4, BlockDotOp<Sdot, Type::kQ8Q4>>(),
+    block_scaled_tiles<Type::kQ8Q8, BlockDotOp<Sdot, Type::kQ8Q8>>());
+
+}  // namespace
+
+constexpr Tier kDotprodTier = {"dotprod", IREE_UK_CPU_ARM_64_DOTPROD, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr, nullptr};
+
+}  // namespace ukrt

@@ -1,0 +1,27 @@
+// fp16fml: fmlal multiplies f16 as they are, and keeps the sums in f32.
+#include "arch/arm_64/lane_op.h"
+#include "arch/arm_64/tiers.h"
+
+namespace ukrt {
+namespace {
+
+struct Fmlal : FloatMath<Neon> {
+  static constexpr int kLanes = 8;
+  template <int Lane, int Half>
+  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+    const auto rows = bits_as<float16x8_t>(lhs);
+    const auto columns = bits_as<float16x8_t>(rhs);
+    return as_words(Half == 0 ? vfmlalq_laneq_low_f16(f32(sum), columns, rows, Lane)
+                              : vfmlalq_laneq_high_f16(f32(sum), columns, rows, Lane));
+  }
+};
+
+using F16Op = LaneOp<Fmlal, 2, Plain, Plain, F16<Neon>>;
+
+constexpr auto kTable = kernel_table(also_for(Type::kF16ToF16, lane_tiles<F16Op>(Type::kF16, 1)));
+
+}  // namespace
+
+constexpr Tier kFp16fmlTier = {"fp16fml", IREE_UK_CPU_ARM_64_FP16FML, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr, nullptr};
+
+}  // namespace ukrt

@@ -1,0 +1,85 @@
+// Every Arm op keeps a fragment's eight sums in a pair of registers, in one of two layouts.
+#pragma once
+
+#include "arch/arm_64/neon.h"
+#include "runtime/core/region.h"
+
+namespace ukrt {
+namespace {
+
+// One row, left half then right.
+struct RowLayout {
+  static constexpr int kRows = 1;
+  static constexpr int kCols = 8;
+
+  template <class Form, class Raw = typename Form::Raw>
+  static UKRT_INLINE Pair read(const Byte* at, Index /*row*/) {
+    return {Form::widen(load<Raw>(at)), Form::widen(load<Raw>(at + sizeof(Raw)))};
+  }
+  template <class Form>
+  static UKRT_INLINE void write(Byte* at, Index /*row*/, Pair sums) {
+    store(at, Form::narrow(sums.first));
+    store(at + sizeof(typename Form::Raw), Form::narrow(sums.second));
+  }
+};
+
+// Turns two rows of four into two 2x2 squares, and back.
+UKRT_INLINE Pair swap_corners(Pair p) {
+  const auto first = bits_as<uint64x2_t>(p.first);
+  const auto second = bits_as<uint64x2_t>(p.second);
+  return {as_words(vzip1q_u64(first, second)), as_words(vzip2q_u64(first, second))};
+}
+
+// Two 2x2 squares side by side. With one row, their lower halves go unused.
+template <int Rows>
+struct SquareLayout {
+  static constexpr int kRows = Rows;
+  static constexpr int kCols = 4;
+
+  template <class Form, class Raw = typename Form::Raw>
+  static UKRT_INLINE Pair read(const Byte* at, Index row) {
+    return swap_corners({Form::widen(load<Raw>(at)), Form::widen(load<Raw>(at + (Rows - 1) * row))});
+  }
+  template <class Form>
+  static UKRT_INLINE void write(Byte* at, Index row, Pair sums) {
+    const Pair rows = swap_corners(sums);
+    store(at, Form::narrow(rows.first));
+    if constexpr (Rows == 2) store(at + row, Form::narrow(rows.second));
+  }
+};
+
+// The part of an op that does not multiply. Out is the form of a 16-bit output.
+template <class Layout, class Math, class Out>
+struct Fragment : Layout {
+  using Acc = Pair;
+
+  static UKRT_INLINE Acc zero() { return {Words{}, Words{}}; }
+  static UKRT_INLINE Acc add(Acc a, Acc b) {
+    return {Math::add(a.first, b.first), Math::add(a.second, b.second)};
+  }
+  static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
+    return Layout::template read<Plain>(at, row);
+  }
+  static UKRT_INLINE void store_out(Byte* at, Index row, Acc sums) {
+    Layout::template write<Plain>(at, row, sums);
+  }
+  static UKRT_INLINE Acc load_narrow(const Byte* at, Index row)
+    requires requires { typename Out::Raw; }
+  {
+    return Layout::template read<Out>(at, row);
+  }
+  static UKRT_INLINE void store_narrow(Byte* at, Index row, Acc sums) {
+    Layout::template write<Out>(at, row, sums);
+  }
+};
+
+// A table row whose block is one tile. Four pipes need eight registers of sums to hide a
+// multiply-add's latency, so smaller tiles split K into chains.
+template <class Op, int M0, int N0 = 8>
+consteval auto tile(Type type, int k0) {
+  constexpr int kChains = most(1, 32 / (M0 * N0));
+  return kernel<Op, Shape{N0, M0 / Op::kRows, 1, kChains}>(type, M0, k0);
+}
+
+}  // namespace
+}  // namespace ukrt
