@@ -1,6 +1,5 @@
-# Left to reorder a round of the K loop, both compilers hoist its loads and then spill them.
-set(flags "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-ter>"
-          "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-mllvm;-enable-misched=false>")
+# Without these, GCC hoists a K loop's loads until they spill, and copies sums between registers.
+set(flags "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-coalesce-vars>")
 
 ukrt_add_tier(neon.cc ${flags})
 foreach(feature i8mm dotprod bf16 fp16fml)

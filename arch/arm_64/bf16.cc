@@ -5,19 +5,22 @@
 namespace ukrt {
 namespace {
 
-struct Bfmmla : FloatMath<Neon> {
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
-    return as_words(vbfmmlaq_f32(f32(sum), vreinterpretq_bf16_u32(lhs), vreinterpretq_bf16_u32(rhs)));
+struct Bfmmla : FloatSums {
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
+    return vbfmmlaq_f32(sum, vreinterpretq_bf16_u32(lhs), vreinterpretq_bf16_u32(rhs));
   }
 };
 
 template <int Rows>
 using Bf16Op = MatrixOp<Rows, Bfmmla, NeonBf16>;
 
-constexpr auto kTable = kernel_table(also_for(Type::kBf16ToBf16, matrix_tiles<Bf16Op>(Type::kBf16, 4)));
+constexpr auto kTable =
+    kernel_table(also_for(Type::kBf16ToBf16, matrix_tiles<Bf16Op>(Type::kBf16, 4)));
 
 }  // namespace
 
-constexpr Tier kBf16Tier = {"bf16", IREE_UK_CPU_ARM_64_BF16, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr, nullptr};
+constexpr Tier kBf16Tier = {"bf16",        IREE_UK_CPU_ARM_64_BF16, kTable.kernels,
+                            kTable.starts, kArmv82L2Bytes,          nullptr,
+                            nullptr};
 
 }  // namespace ukrt

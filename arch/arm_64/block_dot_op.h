@@ -11,6 +11,8 @@ namespace {
 // Dot is as for BlockScaledOp, with the by-lane mac of a LaneOp.
 template <class Dot, Type T>
 struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
+  using Base = BlockScaledOp<Neon, Dot, T, 8>;
+  using Sum = typename Dot::Sum;
   static constexpr bool kIsQ4 = RhsBlock<T>::kIsQ4;
   static constexpr int kGroups = 4;
 
@@ -21,6 +23,7 @@ struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
   static constexpr Index depth_of(Index group) { return depth_of_group(T, narrow_group(group)); }
   static UKRT_INLINE Pair load_planes(const Byte* at, Index group) {
     constexpr Index kPlaneBytes = 4 * 8;
+    __asm__ volatile("");  // or Clang starts on the next group early, and spills it
     at += plane_of_group(T, narrow_group(group)) * kPlaneBytes;
     return {load<Words>(at), load<Words>(at + kPlaneBytes)};
   }
@@ -32,15 +35,20 @@ struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
     return {weights(planes.first), weights(planes.second)};
   }
 
+  static UKRT_INLINE Sum begin(const Byte* lhs, Index row) { return s32(Base::begin(lhs, row)); }
   static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index group) {
     return load_first<Words, 8>(at + depth_of(group));
   }
   static UKRT_INLINE Pair load_rhs(const Byte* at, Index group) {
     return weights_of(load_planes(at, group), group);
   }
-  static UKRT_INLINE Words mac(Words sum, Words values, Pair weights) {
+  static UKRT_INLINE Sum mac(Sum sum, Words values, Pair weights) {
     sum = Dot::template mac<0, 0>(sum, values, weights.first);
     return Dot::template mac<1, 0>(sum, values, weights.second);
+  }
+  static UKRT_INLINE Words fold(Words total, Sum sum, const Byte* lhs, Index row, const Byte* tile,
+                                Index column) {
+    return Base::fold(total, as_words(sum), lhs, row, tile, column);
   }
 };
 

@@ -6,20 +6,21 @@
 namespace ukrt {
 namespace {
 
-struct Sdot : PairMath<Neon> {
+struct Sdot : IntSums {
   static constexpr int kLanes = 4;
   static constexpr uint32_t kOffset = 0;
   static UKRT_INLINE Words prepare(Words weights) { return weights; }
   template <int Lane, int Half>
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
-    return as_words(vdotq_laneq_s32(s32(sum), s8(rhs), s8(lhs), Lane));
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
+    return vdotq_laneq_s32(sum, s8(rhs), s8(lhs), Lane);
   }
 };
 
-struct Udot : PairMath<Neon> {
+struct Udot : IntSums {
+  using Sum = uint32x4_t;
   static constexpr int kLanes = 4;
   template <int Lane, int Half>
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     return vdotq_laneq_u32(sum, u8(rhs), u8(lhs), Lane);
   }
 };
@@ -41,7 +42,8 @@ struct Plus128 {
 // No instruction here mixes signs. So the rhs gains 128, and each sum loses 128 times its row's.
 struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
   template <int Rows>
-  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps, int32_t* offsets) {
+  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps,
+                                      int32_t* offsets) {
     Words sums[Rows];
     UKRT_UNROLL
     for (Words& sum : sums) sum = Words{};
@@ -54,7 +56,7 @@ struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
     UKRT_UNROLL
     for (int i = 0; i < Rows; ++i) offsets[i] = static_cast<int32_t>(sums[i][0] * 128);
   }
-  static UKRT_INLINE Pair offset(Pair sums, int32_t by) {
+  static UKRT_INLINE Acc offset(Acc sums, int32_t by) {
     return {sums.first - splat<Words>(by), sums.second - splat<Words>(by)};
   }
 };
@@ -67,6 +69,8 @@ constexpr auto kTable = kernel_table(
 
 }  // namespace
 
-constexpr Tier kDotprodTier = {"dotprod", IREE_UK_CPU_ARM_64_DOTPROD, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr, nullptr};
+constexpr Tier kDotprodTier = {
+    "dotprod", IREE_UK_CPU_ARM_64_DOTPROD, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr,
+    nullptr};
 
 }  // namespace ukrt

@@ -5,14 +5,14 @@
 namespace ukrt {
 namespace {
 
-struct Fmlal : FloatMath<Neon> {
+struct Fmlal : FloatSums {
   static constexpr int kLanes = 8;
   template <int Lane, int Half>
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     const auto rows = bits_as<float16x8_t>(lhs);
     const auto columns = bits_as<float16x8_t>(rhs);
-    return as_words(Half == 0 ? vfmlalq_laneq_low_f16(f32(sum), columns, rows, Lane)
-                              : vfmlalq_laneq_high_f16(f32(sum), columns, rows, Lane));
+    return Half == 0 ? vfmlalq_laneq_low_f16(sum, columns, rows, Lane)
+                     : vfmlalq_laneq_high_f16(sum, columns, rows, Lane);
   }
 };
 
@@ -22,6 +22,8 @@ constexpr auto kTable = kernel_table(also_for(Type::kF16ToF16, lane_tiles<F16Op>
 
 }  // namespace
 
-constexpr Tier kFp16fmlTier = {"fp16fml", IREE_UK_CPU_ARM_64_FP16FML, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr, nullptr};
+constexpr Tier kFp16fmlTier = {
+    "fp16fml", IREE_UK_CPU_ARM_64_FP16FML, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr,
+    nullptr};
 
 }  // namespace ukrt

@@ -38,7 +38,8 @@ struct SquareLayout {
 
   template <class Form, class Raw = typename Form::Raw>
   static UKRT_INLINE Pair read(const Byte* at, Index row) {
-    return swap_corners({Form::widen(load<Raw>(at)), Form::widen(load<Raw>(at + (Rows - 1) * row))});
+    return swap_corners(
+        {Form::widen(load<Raw>(at)), Form::widen(load<Raw>(at + (Rows - 1) * row))});
   }
   template <class Form>
   static UKRT_INLINE void write(Byte* at, Index row, Pair sums) {
@@ -51,34 +52,36 @@ struct SquareLayout {
 // The part of an op that does not multiply. Out is the form of a 16-bit output.
 template <class Layout, class Math, class Out>
 struct Fragment : Layout {
-  using Acc = Pair;
+  using Sum = typename Math::Sum;
+  using Acc = Two<Sum>;
 
-  static UKRT_INLINE Acc zero() { return {Words{}, Words{}}; }
+  static UKRT_INLINE Acc zero() { return {Sum{}, Sum{}}; }
   static UKRT_INLINE Acc add(Acc a, Acc b) {
-    return {Math::add(a.first, b.first), Math::add(a.second, b.second)};
+    const Pair x = both_as<Words>(a);
+    const Pair y = both_as<Words>(b);
+    return both_as<Sum>(Pair{Math::add(x.first, y.first), Math::add(x.second, y.second)});
   }
   static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
-    return Layout::template read<Plain>(at, row);
+    return both_as<Sum>(Layout::template read<Plain>(at, row));
   }
   static UKRT_INLINE void store_out(Byte* at, Index row, Acc sums) {
-    Layout::template write<Plain>(at, row, sums);
+    Layout::template write<Plain>(at, row, both_as<Words>(sums));
   }
   static UKRT_INLINE Acc load_narrow(const Byte* at, Index row)
     requires requires { typename Out::Raw; }
   {
-    return Layout::template read<Out>(at, row);
+    return both_as<Sum>(Layout::template read<Out>(at, row));
   }
   static UKRT_INLINE void store_narrow(Byte* at, Index row, Acc sums) {
-    Layout::template write<Out>(at, row, sums);
+    Layout::template write<Out>(at, row, both_as<Words>(sums));
   }
 };
 
-// A table row whose block is one tile. Four pipes need eight registers of sums to hide a
-// multiply-add's latency, so smaller tiles split K into chains.
-template <class Op, int M0, int N0 = 8>
+// A table row whose block is one tile. Four pipes need 32 sums to hide a multiply-add's latency, so
+// smaller tiles split K into chains.
+template <class Op, int M0, int N0 = 8, int Chains = most(1, 32 / (M0 * N0))>
 consteval auto tile(Type type, int k0) {
-  constexpr int kChains = most(1, 32 / (M0 * N0));
-  return kernel<Op, Shape{N0, M0 / Op::kRows, 1, kChains}>(type, M0, k0);
+  return kernel<Op, Shape{N0, M0 / Op::kRows, 1, Chains}>(type, M0, k0);
 }
 
 }  // namespace

@@ -16,34 +16,35 @@ struct LhsLane {
 // 16 bits (Math::kLanes is 8), one rhs register holds both halves. LhsBytes is one row of one step.
 template <class Math, int LhsBytes, class Lhs, class Rhs, class Out = NoNarrowOutput>
 struct LaneOp : Fragment<RowLayout, Math, Out> {
+  using Acc = Two<typename Math::Sum>;
   using LhsRaw = typename Lhs::Raw;
   using RhsRaw = typename Rhs::Raw;
   static constexpr int kLhsBytes = LhsBytes;
   static constexpr int kRightHalf = Math::kLanes == 8 ? 0 : sizeof(RhsRaw);
   static constexpr int kRhsBytes = kRightHalf + sizeof(RhsRaw);
-  static constexpr int kRowsPerLoad = sizeof(LhsRaw) / LhsBytes;
-  static constexpr int kPackedRows = least(16, 64 / LhsBytes);
+  static constexpr int kLhsPerLoad = sizeof(LhsRaw) / LhsBytes;
+  // Enough to hide the loop's own instructions. Longer steps need fewer, and more would spill.
+  static constexpr int kRoundRows = LhsBytes < 8 ? 32 : 8;
 
   static UKRT_INLINE LhsLane<0> load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
     return {Lhs::widen(load_first<LhsRaw, LhsBytes>(at))};
   }
-  // The compiler merges the loads of the rows that share a register.
-  template <int Row>
-  static UKRT_INLINE LhsLane<Row % kRowsPerLoad> load_packed_lhs(const Byte* at) {
-    return {Lhs::widen(load<LhsRaw>(at + Row / kRowsPerLoad * sizeof(LhsRaw)))};
+  template <int N>
+  static UKRT_INLINE LhsLane<N % kLhsPerLoad> load_nth_lhs(const Byte* at) {
+    return {Lhs::widen(load<LhsRaw>(at + N / kLhsPerLoad * sizeof(LhsRaw)))};
   }
   static UKRT_INLINE Two<decltype(Rhs::widen(RhsRaw{}))> load_rhs(const Byte* at, Index /*step*/) {
     return {Rhs::widen(load<RhsRaw>(at)), Rhs::widen(load<RhsRaw>(at + kRightHalf))};
   }
 
   template <int Row>
-  static UKRT_INLINE Pair mac(Pair sums, LhsLane<Row> lhs, Pair rhs) {
+  static UKRT_INLINE Acc mac(Acc sums, LhsLane<Row> lhs, Pair rhs) {
     return {Math::template mac<Row, 0>(sums.first, lhs.rows, rhs.first),
             Math::template mac<Row, 1>(sums.second, lhs.rows, rhs.second)};
   }
   // A 4-bit rhs comes as its even k and its odd k, and each row of lhs as a lane for each.
   template <int Row>
-  static UKRT_INLINE Pair mac(Pair sums, LhsLane<Row> lhs, Two<Pair> rhs) {
+  static UKRT_INLINE Acc mac(Acc sums, LhsLane<Row> lhs, Two<Pair> rhs) {
     sums = mac(sums, LhsLane<2 * Row>{lhs.rows}, Pair{rhs.first.first, rhs.second.first});
     return mac(sums, LhsLane<2 * Row + 1>{lhs.rows}, Pair{rhs.first.second, rhs.second.second});
   }

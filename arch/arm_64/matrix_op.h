@@ -18,21 +18,23 @@ UKRT_INLINE Words load_rows(const Byte* at, Index row) {
 
 template <int Rows, class Math, class Out = NoNarrowOutput>
 struct MatrixOp : Fragment<SquareLayout<Rows>, Math, Out> {
+  using Acc = Two<typename Math::Sum>;
   static constexpr int kLhsBytes = 8;
   static constexpr int kRhsBytes = 32;
-  static constexpr int kPackedRows = 8;
+  static constexpr int kLhsPerLoad = Rows;
+  static constexpr int kRoundRows = Rows == 1 ? 8 : 32;
 
   static UKRT_INLINE Words load_lhs(const Byte* at, Index row, Index /*step*/) {
     return load_rows<Rows>(at, row);
   }
-  template <int Row>
-  static UKRT_INLINE Words load_packed_lhs(const Byte* at) {
-    return load_first<Words, Rows * kLhsBytes>(at + Row * kLhsBytes);
+  template <int N>
+  static UKRT_INLINE Words load_nth_lhs(const Byte* at) {
+    return load_first<Words, Rows * kLhsBytes>(at + N * kLhsBytes);
   }
   static UKRT_INLINE Pair load_rhs(const Byte* at, Index /*step*/) {
     return {load<Words>(at), load<Words>(at + 16)};
   }
-  static UKRT_INLINE Pair mac(Pair sums, Words lhs, Pair rhs) {
+  static UKRT_INLINE Acc mac(Acc sums, Words lhs, Pair rhs) {
     return {Math::mac(sums.first, lhs, rhs.first), Math::mac(sums.second, lhs, rhs.second)};
   }
 };

@@ -6,22 +6,22 @@
 namespace ukrt {
 namespace {
 
-struct Fmla : FloatMath<Neon> {
+struct Fmla : FloatSums {
   static constexpr int kLanes = 4;
   template <int Lane, int Half>
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     // Given the intrinsic, GCC loads each lane by itself.
     __asm__("fmla %0.4s, %1.4s, %2.s[%3]" : "+w"(sum) : "w"(rhs), "w"(lhs), "i"(Lane));
     return sum;
   }
 };
 
-struct Smlal : PairMath<Neon> {
+struct Smlal : IntSums {
   static constexpr int kLanes = 8;
   template <int Lane, int Half>
-  static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
-    return as_words(Half == 0 ? vmlal_laneq_s16(s32(sum), vget_low_s16(s16(rhs)), s16(lhs), Lane)
-                              : vmlal_high_laneq_s16(s32(sum), s16(rhs), s16(lhs), Lane));
+  static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
+    return Half == 0 ? vmlal_laneq_s16(sum, vget_low_s16(s16(rhs)), s16(lhs), Lane)
+                     : vmlal_high_laneq_s16(sum, s16(rhs), s16(lhs), Lane);
   }
 };
 
@@ -52,20 +52,21 @@ consteval auto nibble_tiles(Type type) {
 
 using S8 = S8Pairs<Neon>;
 
-constexpr auto kTable = kernel_table(
-    lane_tiles<LaneOp<Fmla, 4, Plain, Plain>>(Type::kF32, 1),
-    also_for(Type::kF16ToF16, lane_tiles<WideningOp<F16<Neon>>>(Type::kF16, 1)),
-    also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<NeonBf16>>(Type::kBf16, 1)),
-    lane_tiles<LaneOp<Smlal, 2, Plain, Plain>>(Type::kS16, 1),
-    lane_tiles<LaneOp<Smlal, 2, Plain, S8>>(Type::kS16S8, 1),
-    lane_tiles<LaneOp<Smlal, 1, S8, S8>>(Type::kS8, 1),
-    lane_tiles<LaneOp<Smlal, 1, U8Pairs<Neon>, S8>>(Type::kU8S8, 1),
-    nibble_tiles<LaneOp<Smlal, 2, S8, S4Halves>>(Type::kS8S4),
-    nibble_tiles<LaneOp<Smlal, 4, Plain, U4Halves>>(Type::kS16U4));
+constexpr auto kTable =
+    kernel_table(lane_tiles<LaneOp<Fmla, 4, Plain, Plain>>(Type::kF32, 1),
+                 also_for(Type::kF16ToF16, lane_tiles<WideningOp<F16<Neon>>>(Type::kF16, 1)),
+                 also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<NeonBf16>>(Type::kBf16, 1)),
+                 lane_tiles<LaneOp<Smlal, 2, Plain, Plain>>(Type::kS16, 1),
+                 lane_tiles<LaneOp<Smlal, 2, Plain, S8>>(Type::kS16S8, 1),
+                 lane_tiles<LaneOp<Smlal, 1, S8, S8>>(Type::kS8, 1),
+                 lane_tiles<LaneOp<Smlal, 1, U8Pairs<Neon>, S8>>(Type::kU8S8, 1),
+                 nibble_tiles<LaneOp<Smlal, 2, S8, S4Halves>>(Type::kS8S4),
+                 nibble_tiles<LaneOp<Smlal, 4, Plain, U4Halves>>(Type::kS16U4));
 
 }  // namespace
 
 // The generic tier's movers are built on 16-byte vectors, so here they are Neon's already.
-constexpr Tier kNeonTier = {"neon", 0, kTable.kernels, kTable.starts, kNeonL2Bytes, nullptr, &kRowwiseOf<Neon>};
+constexpr Tier kNeonTier = {"neon",       0,       kTable.kernels,   kTable.starts,
+                            kNeonL2Bytes, nullptr, &kRowwiseOf<Neon>};
 
 }  // namespace ukrt

@@ -31,10 +31,27 @@ struct Neon : PortableSimd<4> {
     return words(vfmaq_f32(f32(sum), f32(a), f32(b)));
   }
   static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(vmovl_s8(bits_as<int8x8_t>(h))); }
-  static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(vmovl_u8(bits_as<uint8x8_t>(h))); }
-  static UKRT_INLINE Words from_f16(Halves h) { return words(vcvt_f32_f16(bits_as<float16x4_t>(h))); }
+  static UKRT_INLINE Words from_u8_pairs(Halves h) {
+    return words(vmovl_u8(bits_as<uint8x8_t>(h)));
+  }
+  static UKRT_INLINE Words from_f16(Halves h) {
+    return words(vcvt_f32_f16(bits_as<float16x4_t>(h)));
+  }
   static UKRT_INLINE Halves to_f16(Words w) { return bits_as<Halves>(vcvt_f16_f32(f32(w))); }
 };
+
+// An instruction's sums keep its own type: around each cast in a loop, GCC may copy a register.
+struct FloatSums : FloatMath<Neon> {
+  using Sum = float32x4_t;
+};
+struct IntSums : PairMath<Neon> {
+  using Sum = int32x4_t;
+};
+
+template <class To, class From>
+UKRT_INLINE Two<To> both_as(Two<From> two) {
+  return {bits_as<To>(two.first), bits_as<To>(two.second)};
+}
 
 struct Plain : AsWords<Neon> {
   static UKRT_INLINE Words narrow(Words sum) { return sum; }

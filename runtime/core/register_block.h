@@ -13,9 +13,10 @@
 //   add(acc, acc)              for blocks that split K into chains
 //   Bulk                       a faster op that takes as many steps as it can, kSteps at a time,
 //                              and may have its lhs converted first (staging.h)
-//   load_packed_lhs<Row>(at)   for instructions that take several rows or steps from one register,
-//                              where tiles lie end to end. Row counts on from step to step, in rows
-//                              of kLhsBytes, and a round of the loop has at least kPackedRows
+//   load_nth_lhs<N>(at)        for instructions that take several rows or steps from one register:
+//                              the fragment that is N times kLhsBytes into a contiguous lhs. One
+//                              load holds kLhsPerLoad of them, and a round of the loop takes
+//                              kRoundRows
 //   row_offsets, offset        for instructions whose sums are off by a term for each row
 //   kGroups, begin, fold       for block-scaled types: a step is kGroups integer multiply-adds
 //                              into a Sum, which is then scaled into the Acc
@@ -50,21 +51,28 @@ constexpr int steps_of() {
   return 1;
 }
 
-// Several steps of one tile, unrolled so that each fragment's place is a constant.
-template <class Op, Shape S>
-struct PackedRound {
+// Several steps of one tile, unrolled so that each fragment's place is a constant. The rhs tiles
+// lie end to end. So do the lhs tiles, or else each row's steps do.
+template <class Op, Shape S, bool RowMajor>
+struct Round {
   static_assert(S.tiles == 1 && !S.tall);
   static constexpr int kHeight = S.rows * Op::kRows;
   static constexpr int kAcross = S.n0 / Op::kCols;
-  // Four steps make the loop's own instructions negligible.
-  static constexpr int kSteps = most(most(S.chains, 4), Op::kPackedRows / kHeight);
-  static constexpr int kLhsStep = kHeight * Op::kLhsBytes;
+  static constexpr int kSteps =
+      most(S.chains, RowMajor ? Op::kLhsPerLoad : least(Op::kRoundRows / kHeight, 16));
+  static constexpr int kLhsStep = (RowMajor ? 1 : kHeight) * Op::kLhsBytes;
   static constexpr int kRhsStep = kAcross * Op::kRhsBytes;
 
-  // The compiler merges the rhs loads that rows share.
+  static UKRT_INLINE bool fits(const Cursor& at) {
+    return at.lhs_step == kLhsStep && at.rhs_step == kRhsStep &&
+           (RowMajor || kHeight == 1 || at.lhs_row == Op::kLhsBytes);
+  }
+
+  // The compiler merges the loads that rows and steps share.
   template <int Step, int Row>
   static UKRT_INLINE void multiply(auto& sums, const Cursor& at) {
-    const auto lhs = Op::template load_packed_lhs<Step * kHeight + Row * Op::kRows>(at.lhs);
+    constexpr int kNth = RowMajor ? Step : Step * kHeight + Row * Op::kRows;
+    const auto lhs = Op::template load_nth_lhs<kNth>(at.lhs + (RowMajor ? Row * at.lhs_row : 0));
     UKRT_UNROLL
     for (int j = 0; j < kAcross; ++j) {
       auto& sum = sums[Step % S.chains][Row][j];
@@ -91,7 +99,12 @@ class RegisterBlock {
     Index steps = region.k;
     if constexpr (requires { typename Op::Bulk; })
       steps -= run_bulk<typename Op::Bulk>(sums, at, steps);
-    if constexpr (requires { Op::kPackedRows; }) steps -= run_packed(sums, at, steps);
+    if constexpr (requires { Op::kRoundRows; }) {
+      steps -= run_rounds<Round<Op, S, false>>(sums, at, steps);
+      // A register for each row of a row-major lhs pays only if it lasts several steps.
+      if constexpr (S.rows > 1 && Op::kLhsPerLoad >= 4)
+        steps -= run_rounds<Round<Op, S, true>>(sums, at, steps);
+    }
     run_steps<Op>(sums, at, steps);
     if constexpr (S.chains > 1) merge_chains(sums);
     if constexpr (requires { Op::offset(Acc{}, 0); }) {
@@ -164,12 +177,12 @@ class RegisterBlock {
                    [&](int i, int j, Byte* at) { Op::store_out(at, row, sums[i][j]); });
   }
 
+  // A template, since after a loop GCC leaves the sums in memory.
+  template <int Chain = S.chains - 1>
   static UKRT_INLINE void merge_chains(Sums (&sums)[S.chains]) {
-    UKRT_UNROLL
-    for (int chain = S.chains - 1; chain > 0; --chain) {
-      Sums& into = sums[chain & (chain - 1)];  // a binary tree
-      each([&](int i, int j) { into[i][j] = Op::add(into[i][j], sums[chain][i][j]); });
-    }
+    Sums& into = sums[Chain & (Chain - 1)];  // a binary tree
+    each([&](int i, int j) { into[i][j] = Op::add(into[i][j], sums[Chain][i][j]); });
+    if constexpr (Chain > 1) merge_chains<Chain - 1>(sums);
   }
 
   static UKRT_INLINE const Byte* rhs_of(const Cursor& at, int j) {
@@ -225,17 +238,15 @@ class RegisterBlock {
     }
   }
 
-  // Runs whole rounds with every stride a constant, if the tiles lie end to end. Each step goes to
-  // the chain that run_steps would give it, so the bits are the same. Returns how many it took.
-  static UKRT_INLINE Index run_packed(Sums (&sums)[S.chains], Cursor& at, Index steps) {
-    using Round = PackedRound<Op, S>;
-    const bool adjacent_rows = Round::kHeight == 1 || at.lhs_row == Op::kLhsBytes;
-    if (!adjacent_rows || at.lhs_step != Round::kLhsStep || at.rhs_step != Round::kRhsStep) return 0;
+  // Runs whole rounds, if the strides are theirs. Each step goes to the chain that run_steps would
+  // give it, so the bits are the same. Returns how many steps it took.
+  template <class R>
+  static UKRT_INLINE Index run_rounds(Sums (&sums)[S.chains], Cursor& at, Index steps) {
+    if (!R::fits(at)) return 0;
     UKRT_NO_UNROLL
-    for (Index rounds = steps / Round::kSteps; rounds > 0; --rounds) {
-      Round::run(sums, at, indices<Round::kSteps * S.rows>());
-    }
-    return steps / Round::kSteps * Round::kSteps;
+    for (Index rounds = steps / R::kSteps; rounds != 0; --rounds)
+      R::run(sums, at, indices<R::kSteps * S.rows>());
+    return steps / R::kSteps * R::kSteps;
   }
 
   // Returns how many steps it took.

@@ -8,13 +8,13 @@ constexpr int kSums = 24;
 
 // Intrinsics cannot be inlined into the shared loop, which has no target of its own. So each probe
 // names its instruction.
-#define UKRT_PROBE(name, arch, operands) \
-  __attribute__((target("arch=" arch), flatten)) void name(int64_t rounds) { \
-    Vector seed = {}; \
-    const Vector a = seed + 0x3C213B97, b = seed + 0x3B55BC31; \
+#define UKRT_PROBE(name, arch, operands)                                                       \
+  __attribute__((target("arch=" arch), flatten)) void name(int64_t rounds) {                   \
+    Vector seed = {};                                                                          \
+    const Vector a = seed + 0x3C213B97, b = seed + 0x3B55BC31;                                 \
     spin<Vector, kSums>(rounds, seed, [&](Vector& sum) __attribute__((target("arch=" arch))) { \
-      asm volatile(#name " " operands : "+w"(sum) : "w"(a), "w"(b)); \
-    }); \
+      asm volatile(#name " " operands : "+w"(sum) : "w"(a), "w"(b));                           \
+    });                                                                                        \
   }
 
 UKRT_PROBE(fmla, "armv8-a", "%0.4s, %1.4s, %2.4s")
