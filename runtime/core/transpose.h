@@ -158,12 +158,11 @@ template <int Width, int Unit, int Rows, int Cols>
 consteval MoveFunction transpose_function() {
   constexpr int kBytes = Rows * Cols * Unit;
   constexpr int kWidth = Unit == 1 ? 16 : Width;
-  if constexpr (Rows > 1 && Cols > 1 && most(Rows, Cols) * Unit <= kWidth &&
-                kBytes <= 16 * kWidth && most(Rows, Cols) * Unit >= Movers::kShortestRow) {
+  constexpr Index kLongestRow = most(Rows, Cols) * Unit;
+  constexpr bool kRowsFit =
+      kLongestRow <= kWidth && kBytes <= 16 * kWidth && kLongestRow >= Movers::kShortestRow;
+  if constexpr (Rows > 1 && Cols > 1 && (kRowsFit || (Unit == 1 && kBytes == 16)))
     return transpose_blocks<kWidth, Unit, Rows, Cols>;
-  } else if constexpr (Unit == 1 && kBytes == 16 && Rows > 1 && Cols > 1) {
-    return transpose_blocks<kWidth, Unit, Rows, Cols>;
-  }
   return nullptr;
 }
 
