@@ -221,7 +221,7 @@ TEST(Native, FailedAllocationIsAStatus) {
 }
 
 TEST(Matmul, BadInputNamesItsCauseAndChangesNothing) {
-  const Problem problem(IREE_UK_FLAG_MMT4D_TYPE_S8S8S32, 20, 40, 30, 1);
+  const Problem problem(IREE_UK_FLAG_MMT4D_TYPE_S8S8S32, 20, 41, 30, 1);
   const Weights weights = weights_for(problem.p);
   const std::vector<uint8_t> before = problem.out.bytes();
   char small_workspace[64];

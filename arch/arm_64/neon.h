@@ -27,8 +27,8 @@ struct Two {
 using Pair = Two<Words>;
 
 struct Neon : PortableSimd<4> {
-  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
-    return words(vfmaq_f32(f32(sum), f32(a), f32(b)));
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return vfmaq_f32(sum, f32(a), f32(b));
   }
   static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(vmovl_s8(bits_as<int8x8_t>(h))); }
   static UKRT_INLINE Words from_u8_pairs(Halves h) {

@@ -14,8 +14,8 @@ struct Avx2 : PortableSimd<8> {
   static UKRT_INLINE __m256i whole(Words w) { return bits_as<__m256i>(w); }
   static UKRT_INLINE __m128i half(Halves h) { return bits_as<__m128i>(h); }
 
-  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
-    return words(_mm256_fmadd_ps(floats(a), floats(b), floats(sum)));
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return _mm256_fmadd_ps(floats(a), floats(b), sum);
   }
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm256_madd_epi16(whole(a), whole(b)));

@@ -12,8 +12,8 @@ struct Avx512 : PortableSimd<16> {
   static UKRT_INLINE __m512i whole(Words w) { return bits_as<__m512i>(w); }
   static UKRT_INLINE __m256i half(Halves h) { return bits_as<__m256i>(h); }
 
-  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
-    return words(_mm512_fmadd_ps(floats(a), floats(b), floats(sum)));
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return _mm512_fmadd_ps(floats(a), floats(b), sum);
   }
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm512_madd_epi16(whole(a), whole(b)));

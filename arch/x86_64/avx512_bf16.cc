@@ -7,8 +7,8 @@ namespace ukrt {
 namespace {
 
 struct Avx512Bf16 : Avx512 {
-  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
-    return words(_mm512_dpbf16_ps(floats(sum), bits_as<__m512bh>(a), bits_as<__m512bh>(b)));
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return _mm512_dpbf16_ps(sum, bits_as<__m512bh>(a), bits_as<__m512bh>(b));
   }
   static UKRT_INLINE Halves to_bf16(Words w) {
     return bits_as<Halves>(_mm512_cvtneps_pbh(floats(w)));

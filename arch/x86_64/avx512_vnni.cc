@@ -17,7 +17,7 @@ template <Type T>
 consteval auto block_scaled_tiles() {
   using Op = BlockScaledOp<Vnni, BlockDot, T, 16>;
   constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
-  constexpr Shape kFull = {16, 4, 3};
+  constexpr Shape kFull = {.n0 = 16, .rows = 4, .tiles = 3, .fetches = true};
   return join(kernel<Op, Shape{16, 1, 2}>(T, 1, kDepth), kernel<Op, Shape{16, 2, 2}>(T, 2, kDepth),
               kernel<Op, kFull>(T, 4, kDepth), kernel<Op, kFull>(T, 8, kDepth));
 }

@@ -13,7 +13,9 @@ namespace {
 
 struct Vnni : Avx512 {
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
-    return words(_mm512_dpwssd_epi32(whole(sum), whole(a), whole(b)));
+    // Clang splits the intrinsic into a multiply and an add, which halves its rate on Intel.
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
   }
   static UKRT_INLINE Words dot_bytes(Words sum, Words unsigned_bytes, Words signed_bytes) {
     return words(_mm512_dpbusd_epi32(whole(sum), whole(unsigned_bytes), whole(signed_bytes)));
@@ -23,6 +25,7 @@ struct Vnni : Avx512 {
 using Words = Vnni::Words;
 
 struct UnsignedLhsMath {
+  using Acc = Words;
   static UKRT_INLINE Words mac(Words sum, Words lhs, Words rhs) {
     return Vnni::dot_bytes(sum, lhs, rhs);
   }
@@ -60,21 +63,23 @@ UKRT_INLINE Words join_steps(Words raw) {
   return Vnni::words(shuffle<32, two_steps_together<Rows>>(pairs, pairs));
 }
 
-// The same from 16 pairs of each of two steps, in the low halves of two vectors.
-UKRT_INLINE Words join_steps(__m256i first, __m256i second) {
-  constexpr auto order = []<int... I>(Indices<I...>) {
-    return Vec<uint16_t, 32>{(I / 2 + I % 2 * 32)...};
+// The same from Count pairs of each of two steps. Broadcasts are plain loads, and spare GCC the
+// copies that it makes of a narrow register to widen it.
+template <int Count>
+UKRT_INLINE Words load_two_steps_of(const Byte* at, Index step) {
+  constexpr auto repeated = [](const Byte* pairs) {
+    if constexpr (Count == 16) return _mm512_broadcast_i64x4(load<__m256i>(pairs));
+    else return _mm512_broadcast_i32x4(load<__m128i>(pairs));
   };
-  return Vnni::words(_mm512_permutex2var_epi16(_mm512_castsi256_si512(first),
-                                               bits_as<__m512i>(order(indices<32>())),
-                                               _mm512_castsi256_si512(second)));
+  constexpr auto order = []<int... I>(Indices<I...>) { return Vec<uint16_t, 32>{(I / 2 + I % 2 * 32)...}; };
+  return Vnni::words(_mm512_permutex2var_epi16(repeated(at), bits_as<__m512i>(order(indices<32>())), repeated(at + step)));
 }
 
 struct OffsetS8Pairs : HalfWords {
   static constexpr uint8_t kOffset = 128;
   static UKRT_INLINE Words widen(Raw raw) { return OffsetS8::widen(HalfWords::widen(raw)); }
   static UKRT_INLINE Words load_two_steps(const Byte* at, Index step) {
-    return OffsetS8::widen(join_steps(load<__m256i>(at), load<__m256i>(at + step)));
+    return OffsetS8::widen(load_two_steps_of<16>(at, step));
   }
 };
 
@@ -110,8 +115,8 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
   }
 
   template <int Rows>
-  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps,
-                                      int32_t (&excess)[Rows]) {
+  __attribute__((noinline)) static void row_offsets(const Byte* lhs, Index row, Index step,
+                                                    Index steps, int32_t* excess) {
     constexpr auto excess_of = [](Words bytes) {
       return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
     };
@@ -134,18 +139,28 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
     if (row == kLhsBytes) {
       constexpr Index kStepsPerVector = 16 / Rows * kStepsPerWord;
       const Index vectors = steps / kStepsPerVector;
-      for (Index v = 0; v < vectors; ++v)
-        sum += excess_of(convert_down<OffsetOp, Rows>(lhs, step, v));
+      Words sums[4] = {Words{}, Words{}, Words{}, Words{}};
+      Index v = 0;
+      for (; v + 4 <= vectors; v += 4) {
+        UKRT_UNROLL
+        for (int i = 0; i < 4; ++i)
+          sums[i] = Vnni::dot_bytes(sums[i], splat<Words>(kRhsOffset),
+                                    convert_down<OffsetOp, Rows>(lhs, step, v + i));
+      }
+      sum = sums[0] + sums[1] + sums[2] + sums[3];
+      UKRT_NO_UNROLL
+      for (; v < vectors; ++v) sum += excess_of(convert_down<OffsetOp, Rows>(lhs, step, v));
       done = vectors * kStepsPerVector;
       sum = fold_lanes<Rows>(sum);
     }
-    for (int r = 0; r < Rows; ++r) {
+    store(excess, shuffle<Rows, counting_from<0>>(sum, sum));
+    for (int r = 0; r < Rows && done < steps; ++r) {
       uint32_t rest = 0;
       for (Index k = done; k < steps; ++k) {
         for (int i = 0; i < kLhsBytes; ++i)
           rest += static_cast<uint32_t>(load<int8_t>(opaque(lhs + r * row + k * step) + i));
       }
-      excess[r] = static_cast<int32_t>(sum[r] + rest * kRhsOffset);
+      excess[r] = static_cast<int32_t>(static_cast<uint32_t>(excess[r]) + rest * kRhsOffset);
     }
   }
 
@@ -167,6 +182,7 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
 template <class RhsForm>
 struct TwoStepOp : OffsetOp<HalfWords, RhsForm> {
   struct Bulk : OffsetOp<HalfWords, RhsForm> {
+    static constexpr bool kStaged = true;
     static constexpr int kSteps = 2;
     static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
       return splat<Words>(load<uint32_t>(at));
@@ -176,8 +192,7 @@ struct TwoStepOp : OffsetOp<HalfWords, RhsForm> {
     }
     template <int Rows>
     static UKRT_INLINE Words load_rows(const Byte* at, Index step) {
-      return join_steps(load_first<__m256i, 2 * Rows>(at),
-                        load_first<__m256i, 2 * Rows>(at + step));
+      return load_two_steps_of<Rows>(at, step);
     }
   };
 };

@@ -11,11 +11,11 @@
 namespace ukrt {
 namespace {
 
-template <class Words, int Rows>
+template <class Sum, int Rows>
 struct TileSums {
   // pairs[2p + h] holds rows 2p and 2p + 1, alternating, of the even (h = 0) or odd columns.
-  Words pairs[Rows];
-  Words row_excess;  // by lane, where the op's sums are off by a term for each row
+  Sum pairs[Rows];
+  Sum row_excess;  // by lane, where the op's sums are off by a term for each row
 };
 
 template <int Lanes, int Odd>
@@ -23,17 +23,19 @@ constexpr int alternating(int i) {
   return (i & ~1) + Odd + i % 2 * Lanes;
 }
 
-template <class Op, int Rows>
+// If Converts, it makes the lhs's words itself, one step at a time.
+template <class Op, int Rows, bool Converts>
 struct WholeTileStep {
-  using Words = typename Op::Acc;
-  using Acc = TileSums<Words, Rows>;
+  using Words = typename Op::Words;
+  using Sum = typename Op::Acc;
+  using Acc = TileSums<Sum, Rows>;
   static constexpr int kLanes = Op::kLanes;
   static constexpr int kRows = Rows;
   static constexpr int kCols = kLanes;
   static constexpr int kSteps = steps_of<Op>();
   static constexpr int kRhsBytes = Op::kRhsBytes;
   static constexpr bool kHasExcess = requires { Op::kRhsOffset; };
-  static constexpr bool kConverts = Op::kLhsBytes < 4;
+  static constexpr int kLhsBytes = Op::kLhsBytes;
 
   struct Lhs {
     const Byte* at;
@@ -43,25 +45,29 @@ struct WholeTileStep {
   static UKRT_INLINE Acc zero() {
     Acc sums;
     UKRT_UNROLL
-    for (Words& pair : sums.pairs) pair = Words{};
-    sums.row_excess = Words{};
+    for (Sum& pair : sums.pairs) pair = Sum{};
+    sums.row_excess = Sum{};
     return sums;
   }
   static UKRT_INLINE Lhs load_lhs(const Byte* at, Index /*row*/, Index step) { return {at, step}; }
   static UKRT_INLINE Words load_rhs(const Byte* at, Index step) { return Op::load_rhs(at, step); }
 
+  template <int Count>
+  static UKRT_INLINE Words load_rows(const Byte* at, Index step) {
+    return Op::template load_rows<Count>(at, step);
+  }
+
   static UKRT_INLINE Acc mac(Acc sums, Lhs lhs, Words rhs) {
     Words staged[most(Rows / kLanes, 1)];
-    if constexpr (kConverts || kHasExcess) {
+    if constexpr (Converts) {
       UKRT_UNROLL
-      for (int v = 0; v * kLanes < Rows; ++v) {
-        const Words rows = Op::template load_rows<least(Rows, kLanes)>(
-            lhs.at + v * kLanes * Op::kLhsBytes, lhs.step);
-        if constexpr (kConverts) staged[v] = rows;
-        if constexpr (kHasExcess)
-          sums.row_excess = Op::mac(sums.row_excess, rows, splat<Words>(Op::kRhsOffset));
-      }
-      if constexpr (kConverts) lhs.at = reinterpret_cast<const Byte*>(opaque(&staged[0]));
+      for (int v = 0; v * kLanes < Rows; ++v)
+        staged[v] = load_rows<least(Rows, kLanes)>(lhs.at + v * kLanes * kLhsBytes, lhs.step);
+      lhs.at = reinterpret_cast<const Byte*>(opaque(&staged[0]));
+    }
+    if constexpr (kHasExcess) {
+      sums.row_excess = Op::mac(sums.row_excess, load_first<Words, 4 * Rows>(lhs.at),
+                                splat<Words>(Op::kRhsOffset));
     }
     const Words even = Op::Simd::template repeat_in_pairs<0>(rhs);
     const Words odd = Op::Simd::template repeat_in_pairs<1>(rhs);
@@ -75,32 +81,32 @@ struct WholeTileStep {
   }
 
   static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
-    return load_rows<Op::load_out>(at, row);
+    return load_sums<Op::load_out>(at, row);
   }
   static UKRT_INLINE void store_out(Byte* at, Index row, Acc sums) {
-    store_rows<Op::store_out>(at, row, sums);
+    store_sums<Op::store_out>(at, row, sums);
   }
   static UKRT_INLINE Acc load_narrow(const Byte* at, Index row)
     requires requires { Op::load_narrow(at, row); }
   {
-    return load_rows<Op::load_narrow>(at, row);
+    return load_sums<Op::load_narrow>(at, row);
   }
   static UKRT_INLINE void store_narrow(Byte* at, Index row, Acc sums) {
-    store_rows<Op::store_narrow>(at, row, sums);
+    store_sums<Op::store_narrow>(at, row, sums);
   }
 
  private:
   // Turns two rows into their two pairs, or back.
-  static UKRT_INLINE void swap_corners(Words& a, Words& b) {
-    const Words first = shuffle<kLanes, alternating<kLanes, 0>>(a, b);
+  static UKRT_INLINE void swap_corners(Sum& a, Sum& b) {
+    const Sum first = shuffle<kLanes, alternating<kLanes, 0>>(a, b);
     b = shuffle<kLanes, alternating<kLanes, 1>>(a, b);
     a = first;
   }
 
   template <auto LoadRow>
-  static UKRT_INLINE Acc load_rows(const Byte* at, Index row) {
+  static UKRT_INLINE Acc load_sums(const Byte* at, Index row) {
     Acc sums;
-    sums.row_excess = Words{};
+    sums.row_excess = Sum{};
     UKRT_UNROLL
     for (int r = 0; r < Rows; r += 2, at = opaque(at + 2 * row)) {
       sums.pairs[r] = LoadRow(at, 0);
@@ -111,12 +117,12 @@ struct WholeTileStep {
   }
 
   template <auto StoreRow>
-  static UKRT_INLINE void store_rows(Byte* at, Index row, Acc sums) {
-    const Words excess = sums.row_excess;
+  static UKRT_INLINE void store_sums(Byte* at, Index row, Acc sums) {
+    const Sum excess = sums.row_excess;
     UKRT_UNROLL
     for (int r = 0; r < Rows; r += 2, at = opaque(at + 2 * row)) {
-      Words a = sums.pairs[r];
-      Words b = sums.pairs[r + 1];
+      Sum a = sums.pairs[r];
+      Sum b = sums.pairs[r + 1];
       if constexpr (kHasExcess) {
         const auto two_rows =
             splat<Words>(load<double>(reinterpret_cast<const Byte*>(opaque(&excess)) + 4 * r));
@@ -131,12 +137,14 @@ struct WholeTileStep {
 };
 
 template <class Op, int Rows>
-struct WholeTile : WholeTileStep<Op, Rows> {};
+struct WholeTile : WholeTileStep<Op, Rows, false> {};
 
 template <class Op, int Rows>
-  requires(Op::Bulk::kSteps > 1)
-struct WholeTile<Op, Rows> : WholeTileStep<Op, Rows> {
-  using Bulk = WholeTileStep<typename Op::Bulk, Rows>;
+  requires(Op::Bulk::kStaged)
+struct WholeTile<Op, Rows> : WholeTileStep<Op, Rows, true> {
+  struct Bulk : WholeTileStep<typename Op::Bulk, Rows, false> {
+    static constexpr bool kStaged = true;
+  };
 };
 
 template <class Op, int Rows>

@@ -11,8 +11,8 @@ namespace {
 // they are stored. Dot::prepare(weights) may add 128 to q8 ones, and Dot::kOffset says if it does.
 template <class Simd, class Dot, Type T, int N0>
 struct BlockScaledOp {
-  using Acc = typename Simd::Words;
-  using Sum = Acc;
+  using Acc = typename Simd::Floats;
+  using Sum = typename Simd::Words;
   static constexpr bool kIsQ4 = RhsBlock<T>::kIsQ4;
   static constexpr int kRows = 1;
   static constexpr int kCols = Simd::kLanes;
@@ -27,15 +27,15 @@ struct BlockScaledOp {
     constexpr uint32_t kOffset = kIsQ4 ? 8 : Dot::kOffset;
     return splat<Sum>(load<uint32_t>(lhs + offsetof(LhsBlock, negated_sum))) * kOffset;
   }
-  static UKRT_INLINE Acc load_lhs(const Byte* at, Index /*row*/, Index group) {
-    return splat<Acc>(load<uint32_t>(at + depth_of_group(T, group)));
+  static UKRT_INLINE Sum load_lhs(const Byte* at, Index /*row*/, Index group) {
+    return splat<Sum>(load<uint32_t>(at + depth_of_group(T, group)));
   }
-  static UKRT_INLINE Acc load_rhs(const Byte* at, Index group) {
-    const Acc plane = load<Acc>(at + plane_of_group(T, group) * 4 * N0);
+  static UKRT_INLINE Sum load_rhs(const Byte* at, Index group) {
+    const Sum plane = load<Sum>(at + plane_of_group(T, group) * 4 * N0);
     if constexpr (kIsQ4) return (group % 2 == 0 ? plane : plane >> 4) & 0x0F0F0F0FU;
     return Dot::prepare(plane);
   }
-  static UKRT_INLINE Sum mac(Sum sum, Acc values, Acc weights) {
+  static UKRT_INLINE Sum mac(Sum sum, Sum values, Sum weights) {
     return Dot::mac(sum, values, weights);
   }
   static UKRT_INLINE Acc fold(Acc total, Sum sum, const Byte* lhs, Index /*row*/, const Byte* tile,

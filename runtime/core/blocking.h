@@ -12,9 +12,9 @@ struct Blocking {
 
 namespace {
 
-// Sums leave the registers once for each stretch of K, so stretches are long: one rhs tile's
-// stretch is this share of L2, and half of L2 then holds several blocks' worth of rhs.
-constexpr Index kStretchesPerL2 = 32;
+// One rhs tile's stretch of K fills one way of a 16-way L2. Shorter ones would all fall on the same
+// sets when K is a power of two, and would move the sums through memory more often.
+constexpr Index kStretchesPerL2 = 16;
 
 // The size of the fewest equal parts, of whole granules, that are no larger than `limit`.
 constexpr Index even_part(Index total, Index limit, Index granule) {

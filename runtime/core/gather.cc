@@ -150,7 +150,7 @@ class GatheredMmt4d {
                      .m = ceil_div(lhs_rows_.count, kernel_.m0),
                      .n = ceil_div(rhs_cols_.count, kernel_.n0),
                      .k = 0,
-                     .next_rhs = nullptr,
+                     .fetch = nullptr,
                      .m0 = kernel_.m0,
                      .accumulate = true,
                      .narrow_out = false};

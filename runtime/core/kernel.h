@@ -1,6 +1,7 @@
 // A row of the kernel table, and the work that one call of it does.
 #pragma once
 
+#include "runtime/core/fetch.h"
 #include "runtime/core/types.h"
 
 namespace ukrt {
@@ -15,7 +16,7 @@ struct Region {
   Byte* out;
   Index out_down, out_across, out_row;
   Index m, n, k;
-  const Byte* next_rhs;  // the next region's rhs, if it is worth fetching meanwhile
+  FetchQueue* fetch;  // what to prefetch meanwhile, or null
   int32_t m0;
   bool accumulate;
   bool narrow_out;  // the output has 16 bits, not the accumulator's 32
@@ -33,6 +34,7 @@ struct Kernel {
   Type type;
   uint8_t m0, n0, k0;
   uint8_t block_tiles;  // rhs tiles that one register block spans
+  bool gathers_rows;    // unless the lhs is dense, its loads are slow enough to be worth a pack
   bool can_pause;       // storing the sums and resuming from them changes no bit
 };
 

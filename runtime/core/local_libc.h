@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 #define UKRT_TEXT_OF(tokens) #tokens
-#define UKRT_LABEL(prefix, name) __asm__(UKRT_TEXT_OF(prefix) name)
+#define UKRT_LABEL(prefix, name) \
+  __asm__(UKRT_TEXT_OF(prefix) name)  // NOLINT(bugprone-macro-parentheses)
 
 static void* ukrt_copy(void* to, const void* from, size_t size)
     UKRT_LABEL(__USER_LABEL_PREFIX__, "memcpy");

@@ -7,6 +7,8 @@
 namespace ukrt {
 namespace {
 
+constexpr Index kRhsFetchRows = 128;
+
 Choice choose(const Mmt4dCall& call, CpuBits cpu, int& route) {
   route = route_of_strides(call);
   if (route == IREE_UK_ROUTE_DIRECT) {
@@ -42,6 +44,43 @@ void run_in_pieces(const Mmt4dCall& call, CpuBits cpu) {
 
 }  // namespace
 
+void run_slab(const Kernel& kernel, const Region& slab, Runs next_rhs) {
+  const Index out_bytes = Index{kernel.n0} * (slab.narrow_out ? 2 : 4);
+  // Each operand of a tile of rows is a few runs: one, one for each row, or one for each tile.
+  const auto runs_of = [&](const Byte* first, Index run_bytes, Index row, Index count,
+                           Index stride) -> Runs {
+    if (stride == run_bytes) return {first, slab.m0, row, count * stride};
+    if (row != run_bytes) return {};
+    return stride == slab.m0 * row ? Runs{first, 1, 0, count * stride}
+                                   : Runs{first, count, stride, slab.m0 * row};
+  };
+  // The next rhs comes in equal shares, over the last tiles of rows so that it is still there.
+  const Index sharers = least(slab.m, kRhsFetchRows / slab.m0);
+  const Index share = ceil_div(next_rhs.runs, sharers);
+  Region band = slab;
+  band.m = 1;
+  for (Index m = 0; m < slab.m; ++m) {
+    Runs wanted[3];
+    FetchQueue queue = {wanted, wanted, 0};
+    const auto want = [&](Runs runs) {
+      if (runs.runs > 0) *queue.end++ = runs;
+    };
+    band.lhs = slab.lhs + m * slab.lhs_tile;
+    band.out = slab.out + m * slab.out_down;
+    if (m + 1 < slab.m) {
+      want(runs_of(band.lhs + slab.lhs_tile, kernel.lhs_row_bytes, slab.lhs_row, slab.k,
+                   slab.lhs_step));
+      want(runs_of(band.out + slab.out_down, out_bytes, slab.out_row, slab.n, slab.out_across));
+    }
+    if (const Index first = (m - (slab.m - sharers)) * share; first >= 0 && first < next_rhs.runs) {
+      want({next_rhs.first + first * next_rhs.stride, least(share, next_rhs.runs - first),
+            next_rhs.stride, next_rhs.bytes});
+    }
+    band.fetch = &queue;
+    run_kernel(kernel, band);
+  }
+}
+
 // A slab of rhs stays in L2 while the whole lhs streams past it.
 void run_blocked(Choice choice, const Region& region) {
   const Kernel& kernel = *choice.kernel;
@@ -63,7 +102,16 @@ void run_blocked(Choice choice, const Region& region) {
       slab.lhs = region.lhs + k * region.lhs_step;
       slab.rhs = region.rhs + n * region.rhs_tile + k * region.rhs_step;
       slab.accumulate = region.accumulate || k > 0;
-      run_kernel(kernel, slab);
+      const bool more_depth = k + stretch < region.k;
+      const Index next_n = more_depth ? n : n + width;
+      const Index next_k = more_depth ? k + stretch : 0;
+      Runs next_rhs = {};
+      if (next_n < region.n && region.rhs_step == kernel.rhs_tile_bytes) {
+        next_rhs = {region.rhs + next_n * region.rhs_tile + next_k * region.rhs_step,
+                    least(width, region.n - next_n), region.rhs_tile,
+                    least(stretch, region.k - next_k) * region.rhs_step};
+      }
+      run_slab(kernel, slab, next_rhs);
     }
   }
 }

@@ -111,7 +111,7 @@ UKRT_INLINE Region region_of(const Mmt4dCall& call) {
           .m = call.out.size[0],
           .n = call.out.size[1],
           .k = call.lhs.size[1],
-          .next_rhs = nullptr,
+          .fetch = nullptr,
           .m0 = static_cast<int32_t>(call.out.size[2]),
           .accumulate = call.accumulate,
           .narrow_out = traits.out_bits == 16};

@@ -14,13 +14,18 @@ Status unpack(const iree_uk_unpack_params_t& params, CpuBits cpu);
 Status fill(const iree_uk_fill_params_t& params, CpuBits cpu);
 Status query_mmt4d(const iree_uk_mmt4d_params_t& params, CpuBits cpu, Choice& choice, int& route);
 
+// Runs a region whose rhs fits L2, and prefetches its other operands and then `next_rhs`.
+void run_slab(const Kernel& kernel, const Region& slab, Runs next_rhs);
+
 // Runs a region in pieces that stay in the cache.
 void run_blocked(Choice choice, const Region& region);
 
 namespace {
 
 UKRT_INLINE void run_kernel(const Kernel& kernel, const Region& region) {
-  const bool dense = region.n <= kernel.dense_tiles && region.lhs_row == kernel.lhs_row_bytes;
+  // The dense function does not prefetch.
+  const Index dense_tiles = region.fetch == nullptr ? kernel.dense_tiles : least(kernel.dense_tiles, 1);
+  const bool dense = region.n <= dense_tiles && region.lhs_row == kernel.lhs_row_bytes;
   (dense ? kernel.run_dense : kernel.run)(region);
 }
 
@@ -65,7 +70,7 @@ UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits 
                          .m = p.M,
                          .n = p.N,
                          .k = p.K,
-                         .next_rhs = nullptr,
+                         .fetch = nullptr,
                          .m0 = p.M0,
                          .accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
                          .narrow_out = traits.out_bits == 16};

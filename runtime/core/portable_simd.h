@@ -25,8 +25,8 @@ struct PortableSimd {
     return bits_as<Words>(v);
   }
 
-  static UKRT_INLINE Words multiply_add(Words sum, Words a, Words b) {
-    return words(floats(sum) + floats(a) * floats(b));
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return sum + floats(a) * floats(b);
   }
 
   // Adds the two products of each lane's pair of s16.

@@ -8,7 +8,9 @@ namespace ukrt {
 namespace {
 
 constexpr Shape resized(Shape shape, int rows, int tiles) {
-  return {shape.n0, rows, tiles, shape.chains, shape.tall};
+  shape.rows = rows;
+  shape.tiles = tiles;
+  return shape;
 }
 
 // Blocks across `n` tiles. Remainders are kept even: 4 is 2 + 2, since a block of 1 is slow.
@@ -27,7 +29,8 @@ UKRT_INLINE void run_across(const Region& region, Cursor at, Byte* out, Index ou
 
 // One block's height of output, all the way across.
 template <class Op, Shape S>
-UKRT_INLINE void run_band(const Region& region, const Byte* lhs, Byte* out) {
+UKRT_INLINE void run_band(const Region& region, const Byte* lhs, Byte* out,
+                          const int32_t* row_offsets = nullptr) {
   const Cursor at = {.lhs = lhs,
                      .lhs_fragment = S.tall ? region.lhs_tile : Op::kRows * region.lhs_row,
                      .lhs_row = region.lhs_row,
@@ -36,13 +39,26 @@ UKRT_INLINE void run_band(const Region& region, const Byte* lhs, Byte* out) {
                      .rhs_tile = region.rhs_tile,
                      .rhs_step = region.rhs_step};
   const Index out_fragment = S.tall ? region.out_down : Op::kRows * region.out_row;
+  run_across<Op, S>(region, at, out, out_fragment, region.n, row_offsets);
+}
+
+// One tile's height, which is one block's or a few.
+template <class Op, Shape S>
+UKRT_INLINE void run_bands(const Region& region, const Byte* lhs, Byte* out) {
+  constexpr int kHeight = S.rows * Op::kRows;
+  int32_t offsets[2 * kHeight];
   if constexpr (requires { Op::offset(Op::zero(), 0); }) {
-    int32_t row_offsets[S.rows];
-    Op::template row_offsets<S.rows>(lhs, region.lhs_row, region.lhs_step, region.k, row_offsets);
-    run_across<Op, S>(region, at, out, out_fragment, region.n, row_offsets);
-  } else {
-    run_across<Op, S>(region, at, out, out_fragment, region.n, nullptr);
+    constexpr int kBoth = kHeight == kMaxKernelRows / 2 ? 2 * kHeight : kHeight;
+    const auto find =
+        region.m0 == kHeight ? Op::template row_offsets<kHeight> : Op::template row_offsets<kBoth>;
+    find(lhs, region.lhs_row, region.lhs_step, region.k, offsets);
   }
+  Index row = 0;
+  do {
+    const bool has_offsets = requires { Op::offset(Op::zero(), 0); };
+    run_band<Op, S>(region, lhs + row * region.lhs_row, out + row * region.out_row,
+                    has_offsets ? offsets + row : nullptr);
+  } while ((row += kHeight) < region.m0);
 }
 
 template <class Op, Shape S>
@@ -58,11 +74,7 @@ void run_region(const Region& region) {
     }
   } else {
     do {
-      Index row = 0;
-      do {
-        run_band<Op, S>(region, region.lhs + m * region.lhs_tile + row * region.lhs_row,
-                        region.out + m * region.out_down + row * region.out_row);
-      } while ((row += S.rows * Op::kRows) < region.m0);
+      run_bands<Op, S>(region, region.lhs + m * region.lhs_tile, region.out + m * region.out_down);
     } while (++m < region.m);
   }
 }
@@ -83,6 +95,7 @@ consteval Kernels<1> kernel(Type type, int m0, int k0, RegionFunction run_dense 
         .n0 = static_cast<uint8_t>(S.n0),
         .k0 = static_cast<uint8_t>(k0),
         .block_tiles = static_cast<uint8_t>(S.tiles),
+        .gathers_rows = Op::kRows > 1,
         .can_pause = S.chains == 1 || traits_of(type).out == Element::kS32}}};
 }
 

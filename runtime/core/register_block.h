@@ -28,11 +28,12 @@
 namespace ukrt {
 
 struct Shape {
-  int n0;             // the tile's width, a multiple of the op's
-  int rows;           // fragments down
-  int tiles;          // tiles across
-  int chains = 1;     // independent sums over interleaved steps, to hide latency; a power of two
-  bool tall = false;  // fragments down are whole tiles, not parts of one
+  int n0;                // the tile's width, a multiple of the op's
+  int rows;              // fragments down
+  int tiles;             // tiles across
+  int chains = 1;        // independent sums over interleaved steps, to hide latency; a power of two
+  bool tall = false;     // fragments down are whole tiles, not parts of one
+  bool fetches = false;  // works through the region's FetchQueue
 };
 
 namespace {
@@ -44,12 +45,6 @@ struct Cursor {
   const Byte* rhs;
   Index rhs_tile, rhs_step;
 };
-
-template <class Op>
-constexpr int steps_of() {
-  if constexpr (requires { Op::kSteps; }) return Op::kSteps;
-  return 1;
-}
 
 // Several steps of one tile, unrolled so that each fragment's place is a constant. The rhs tiles
 // lie end to end. So do the lhs tiles, or else each row's steps do.
@@ -98,14 +93,19 @@ class RegisterBlock {
     start(sums, region, out, out_fragment);
     Index steps = region.k;
     if constexpr (requires { typename Op::Bulk; })
-      steps -= run_bulk<typename Op::Bulk>(sums, at, steps);
+      steps -= run_bulk<typename Op::Bulk>(sums, at, steps, region);
     if constexpr (requires { Op::kRoundRows; }) {
       steps -= run_rounds<Round<Op, S, false>>(sums, at, steps);
       // A register for each row of a row-major lhs pays only if it lasts several steps.
       if constexpr (S.rows > 1 && Op::kLhsPerLoad >= 4)
         steps -= run_rounds<Round<Op, S, true>>(sums, at, steps);
     }
-    run_steps<Op>(sums, at, steps);
+    if constexpr (requires { typename Op::Bulk; }) {
+      run_steps<Op>(sums, at, steps);
+    } else {
+      constexpr Index kStretch = kStepsPerFetch / (requires { Op::kGroups; } ? 8 : 1);
+      while_fetching<kStretch>(region, steps, [&](Index count) { run_steps<Op>(sums, at, count); });
+    }
     if constexpr (S.chains > 1) merge_chains(sums);
     if constexpr (requires { Op::offset(Acc{}, 0); }) {
       each([&](int i, int j) { sums[0][i][j] = Op::offset(sums[0][i][j], row_offsets[i]); });
@@ -238,6 +238,19 @@ class RegisterBlock {
     }
   }
 
+  // Calls run(count) for `total` in all, stopping to prefetch while there is anything to fetch.
+  template <Index Stretch, class Run>
+  static UKRT_INLINE __attribute__((flatten)) void while_fetching(const Region& region, Index total,
+                                                                  Run run) {
+    if constexpr (!S.fetches) return run(total);
+    static_assert(!S.fetches || Stretch % S.chains == 0);
+    for (Index count = 0; total > 0; total -= count) {
+      const bool fetching = region.fetch != nullptr && fetch_some(*region.fetch);
+      count = fetching ? least(total, Stretch) : total;
+      run(count);
+    }
+  }
+
   // Runs whole rounds, if the strides are theirs. Each step goes to the chain that run_steps would
   // give it, so the bits are the same. Returns how many steps it took.
   template <class R>
@@ -249,31 +262,64 @@ class RegisterBlock {
     return steps / R::kSteps * R::kSteps;
   }
 
-  // Returns how many steps it took.
+  // These three return how many steps they took.
   template <class Bulk>
-  static UKRT_INLINE Index run_bulk(Sums (&sums)[S.chains], Cursor& at, Index steps) {
+  static UKRT_INLINE Index run_bulk(Sums (&sums)[S.chains], Cursor& at, Index steps,
+                                    const Region& region) {
     constexpr Index kSteps = steps_of<Bulk>();
-    if constexpr (requires { typename Bulk::Raw; }) {
-      using Stage = Staging<Bulk, S.rows>;
-      if (!Stage::can_stage(at.lhs_row, at.lhs_step)) return 0;
-      constexpr Index kGranule = most(Stage::kGranule, S.chains);
-      const Index total = steps / (kSteps * kGranule) * kGranule;
-      typename Stage::Buffer buffer;
-      for (Index left = total; left > 0; left -= Stage::kChunk) {
-        const Index count = least(left, Stage::kChunk);
-        const StagedRows rows = Stage::fill(buffer, at.lhs, at.lhs_row, at.lhs_step, count);
-        Cursor staged = {rows.data, rows.row,    rows.row,   rows.step,
-                         at.rhs,    at.rhs_tile, at.rhs_step};
-        run_steps<Bulk, false>(sums, staged, count);
-        at.lhs += count * kSteps * at.lhs_step;
-        at.rhs = staged.rhs;
+    if constexpr (requires { Bulk::kStaged; }) {
+      if constexpr (S.chains == 1 && S.rows * Op::kRows > 1) {
+        if (Op::kRows > 1 || at.lhs_row == Op::kLhsBytes)
+          return run_from_ring<Bulk>(sums, at, steps, region);
       }
-      return total * kSteps;
+      if constexpr (Op::kRows == 1) return run_from_chunks<Bulk>(sums, at, steps, region);
+      return 0;
     } else {
       const Index count = steps / (kSteps * S.chains) * S.chains;
       run_steps<Bulk, false>(sums, at, count);
       return count * kSteps;
     }
+  }
+
+  template <class Bulk>
+  static UKRT_INLINE Index run_from_ring(Sums (&sums)[S.chains], Cursor& at, Index steps,
+                                         const Region& region) {
+    using Ring = StagingRing<Bulk, S.rows * Op::kRows>;
+    const Index total = steps / Ring::kSteps;
+    if (total < Ring::kLead) return 0;
+    typename Ring::Buffer buffer;
+    Ring ring(buffer, at.lhs, at.lhs_step, total);
+    while_fetching<kStepsPerFetch>(region, total, [&](Index count) {
+      UKRT_NO_UNROLL
+      for (; count > 0; --count) {
+        Cursor staged = {ring.next(), 4 * Op::kRows, 4, 0, at.rhs, at.rhs_tile, at.rhs_step};
+        step<Bulk>(sums[0], staged);
+        at.rhs = staged.rhs;
+      }
+    });
+    at.lhs += total * Ring::kSteps * at.lhs_step;
+    return total * Ring::kSteps;
+  }
+
+  template <class Bulk>
+  static UKRT_INLINE Index run_from_chunks(Sums (&sums)[S.chains], Cursor& at, Index steps,
+                                           const Region& region) {
+    using Chunks = StagingChunks<Bulk, S.rows, (S.chains > 1)>;
+    if (!Chunks::can_stage(at.lhs_row, at.lhs_step)) return 0;
+    constexpr Index kSteps = steps_of<Bulk>();
+    constexpr Index kGranule = most(Chunks::kGranule, S.chains);
+    const Index total = steps / (kSteps * kGranule) * kGranule;
+    typename Chunks::Buffer buffer;
+    for (Index left = total; left > 0; left -= Chunks::kChunk) {
+      const Index count = least(left, Chunks::kChunk);
+      const StagedRows rows = Chunks::fill(buffer, at.lhs, at.lhs_row, at.lhs_step, count);
+      Cursor staged = {rows.data, rows.row, rows.row, rows.step, at.rhs, at.rhs_tile, at.rhs_step};
+      while_fetching<kStepsPerFetch>(
+          region, count, [&](Index some) { run_steps<Bulk, false>(sums, staged, some); });
+      at.lhs += count * kSteps * at.lhs_step;
+      at.rhs = staged.rhs;
+    }
+    return total * kSteps;
   }
 };
 

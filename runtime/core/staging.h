@@ -1,8 +1,10 @@
-// Converts a short stretch of lhs onto the stack, for instructions that broadcast a 32-bit word
-// from memory. One conversion then serves a vector of words, where each word would need its own.
+// Converts lhs onto the stack, for instructions that broadcast a 32-bit word from memory. One
+// conversion then serves a vector of words, where each word would need its own.
 //
-// Such an op gives kLanes, kLhsBytes (of one row in one step), Raw (the source of a vector of
-// words) and convert<Rows>(raw), where `raw` holds Rows rows of one step, then of the next.
+// Such an op sets kStaged, and gives kLanes, kLhsBytes (of one row in one step), and
+//   load_rows<Rows>(at, step)  the words of adjacent rows, in the first lanes
+//   convert<Rows>(raw)         a vector of words from a Raw, which holds Rows rows of each step in
+//   turn
 #pragma once
 
 #include "runtime/core/vector.h"
@@ -10,17 +12,57 @@
 namespace ukrt {
 namespace {
 
-// Word w of row r is at data + r * row + w * kSteps * step.
-struct StagedRows {
-  const Byte* data;
-  Index row, step;
-};
-
-// Whether whole vectors can be read from the lhs: along each row, or down the rows of each step.
+// Steps of the tile that one instruction takes.
 template <class Op>
-constexpr bool has_lhs_runs(int rows, Index row, Index step) {
-  return step == Op::kLhsBytes || (rows > 1 && row == Op::kLhsBytes);
+constexpr int steps_of() {
+  if constexpr (requires { Op::kSteps; }) return Op::kSteps;
+  return 1;
 }
+
+// For adjacent rows: each turn of the K loop converts one word of each. It works a few turns ahead,
+// since loads from a store that is still in flight run at half the rate.
+template <class Op, int Rows>
+class StagingRing {
+ public:
+  static constexpr Index kSteps = steps_of<Op>();
+  static constexpr Index kLead = 4;
+  static constexpr Index kSlotBytes = 4 * Rows;
+  using Buffer = Vec<uint32_t, Rows>[2 * kLead];
+
+  // For `turns` >= kLead calls of next().
+  UKRT_INLINE StagingRing(Buffer& buffer, const Byte* lhs, Index step, Index turns)
+      : slots_(reinterpret_cast<Byte*>(opaque(&buffer[0]))),
+        ahead_(lhs),
+        last_(lhs + (turns - 1) * kSteps * step),
+        step_(step) {
+    UKRT_UNROLL
+    for (Index slot = 0; slot < kLead; ++slot) convert_into(slot * kSlotBytes);
+  }
+
+  UKRT_INLINE const Byte* next() {
+    convert_into(slot_ ^ kLead * kSlotBytes);
+    const Byte* const words = opaque(slots_ + slot_);
+    slot_ = (slot_ + kSlotBytes) % sizeof(Buffer);
+    return words;
+  }
+
+ private:
+  // At the end it converts the last step again, so as to read nothing beyond it.
+  UKRT_INLINE void convert_into(uintptr_t slot) {
+    constexpr int kAtOnce = least(Rows, Op::kLanes);
+    UKRT_UNROLL
+    for (int row = 0; row < Rows; row += kAtOnce) {
+      const auto words = Op::template load_rows<kAtOnce>(ahead_ + row * Op::kLhsBytes, step_);
+      store(slots_ + slot + 4 * row, shuffle<kAtOnce, counting_from<0>>(words, words));
+    }
+    ahead_ += kSteps * step_ & -Index{ahead_ != last_};
+  }
+
+  Byte* slots_;
+  uintptr_t slot_ = 0;
+  const Byte *ahead_, *last_;
+  Index step_;
+};
 
 // The v-th vector of words from an lhs whose rows are adjacent. Lane l belongs to row l % Rows.
 template <class Op, int Rows>
@@ -31,43 +73,47 @@ UKRT_INLINE auto convert_down(const Byte* lhs, Index step, Index v) {
   return Op::template convert<Rows>(load_pieces<Raw, kPiece>(lhs + v * kPieces * step, step));
 }
 
-// The v-th vector of words from one contiguous row.
-template <class Op>
-UKRT_INLINE auto convert_along(const Byte* row, Index v) {
-  using Raw = typename Op::Raw;
-  return Op::template convert<1>(load<Raw>(row + v * Index{sizeof(Raw)}));
-}
+// Word w of row r is at data + r * row + w * kSteps * step.
+struct StagedRows {
+  const Byte* data;
+  Index row, step;
+};
 
-template <class Op, int Rows>
-struct Staging {
-  // Both count words in a row. A chunk is short enough that converting the next one overlaps the
-  // multiplies of this one.
+// For rows that are each contiguous and, if Down, for a few adjacent rows, which would leave the
+// ring's vectors mostly empty: converts a stretch at a time, between stretches of the K loop.
+template <class Op, int Rows, bool Down>
+struct StagingChunks {
+  // Both count words in a row.
   static constexpr Index kGranule = Op::kLanes;
   static constexpr Index kChunk = 256 / most(Rows, 4);
   using Buffer = Vec<uint32_t, Op::kLanes>[Rows * kChunk / kGranule];
 
   static constexpr bool can_stage(Index row, Index step) {
-    return has_lhs_runs<Op>(Rows, row, step);
+    return step == Op::kLhsBytes || (Down && Rows > 1 && row == Op::kLhsBytes);
   }
 
   static UKRT_INLINE StagedRows fill(Buffer& buffer, const Byte* lhs, Index row, Index step,
                                      Index words) {
-    constexpr Index kWordStep = 4 * Index{Op::kLanes} * Op::kLhsBytes / sizeof(typename Op::Raw);
+    using Raw = typename Op::Raw;
+    constexpr Index kWordStep = 4 / steps_of<Op>();
     const Index vectors = words / kGranule;
     auto* const to = opaque(&buffer[0]);
     const auto* data = reinterpret_cast<const Byte*>(opaque(to));
-    if (Rows == 1 || step == Op::kLhsBytes) {
-      UKRT_NO_UNROLL
-      for (Index r = 0; r < Rows; ++r, lhs += row) {
+    if constexpr (Down && Rows > 1) {
+      if (step != Op::kLhsBytes) {
         UKRT_NO_UNROLL
-        for (Index v = 0; v < vectors; ++v)
-          to[r * (kChunk / kGranule) + v] = convert_along<Op>(opaque(lhs), v);
+        for (Index v = 0; v < vectors * Rows; ++v) to[v] = convert_down<Op, Rows>(lhs, step, v);
+        return {data, 4, Rows * kWordStep};
       }
-      return {data, kChunk * 4, kWordStep};
     }
-    _Pragma("GCC unroll 2") for (Index v = 0; v < vectors * Rows; ++v) to[v] =
-        convert_down<Op, Rows>(lhs, step, v);
-    return {data, 4, Rows * kWordStep};
+    UKRT_NO_UNROLL
+    for (Index v = 0; v < vectors; ++v, lhs += sizeof(Raw)) {
+      const Byte* from = lhs;
+      UKRT_UNROLL
+      for (Index r = 0; r < Rows; ++r, from = opaque(from + row))
+        to[r * (kChunk / kGranule) + v] = Op::template convert<1>(load<Raw>(from));
+    }
+    return {data, kChunk * 4, kWordStep};
   }
 };
 

@@ -62,31 +62,29 @@ struct U4Pairs {
   }
 };
 
-// The arithmetic of an op: its multiply-add, and how two sums add.
+// The arithmetic of an op: its multiply-add, and how two sums add. Sums keep their own type, since
+// GCC copies a register each time round a loop that changes its type.
 template <class Simd>
 struct FloatMath {
   using Words = typename Simd::Words;
-  static UKRT_INLINE Words mac(Words sum, Words a, Words b) {
-    return Simd::multiply_add(sum, a, b);
-  }
-  static UKRT_INLINE Words add(Words a, Words b) {
-    return Simd::words(Simd::floats(a) + Simd::floats(b));
-  }
+  using Acc = typename Simd::Floats;
+  static UKRT_INLINE Acc mac(Acc sum, Words a, Words b) { return Simd::multiply_add(sum, a, b); }
+  static UKRT_INLINE Acc add(Acc a, Acc b) { return a + b; }
 };
 
 template <class Simd>
 struct PairMath {
-  using Words = typename Simd::Words;
-  static UKRT_INLINE Words mac(Words sum, Words a, Words b) { return Simd::dot_pairs(sum, a, b); }
-  static UKRT_INLINE Words add(Words a, Words b) { return a + b; }
+  using Acc = typename Simd::Words;
+  static UKRT_INLINE Acc mac(Acc sum, Acc a, Acc b) { return Simd::dot_pairs(sum, a, b); }
+  static UKRT_INLINE Acc add(Acc a, Acc b) { return a + b; }
 };
 
 // ROUND_EACH_STEP. Simd must be the portable one, whose bits are the same on every CPU.
 template <class Simd, Element Out>
 struct RoundingMath {
-  using Words = typename Simd::Words;
-  static UKRT_INLINE Words mac(Words sum, Words a, Words b) {
-    const Words exact = Simd::multiply_add(sum, a, b);
+  using Acc = typename Simd::Words;
+  static UKRT_INLINE Acc mac(Acc sum, Acc a, Acc b) {
+    const Acc exact = Simd::words(Simd::multiply_add(Simd::floats(sum), a, b));
     return Out == Element::kF16 ? Simd::widen_f16(Simd::round_to_f16(exact))
                                 : Simd::round_to_bf16(exact);
   }
@@ -97,7 +95,8 @@ struct NoNarrowOutput {};
 template <class SimdType, class Math, class LhsForm, class RhsForm, class Out = NoNarrowOutput>
 struct PlainWordOp : Math {
   using Simd = SimdType;
-  using Acc = typename Simd::Words;
+  using Acc = typename Math::Acc;
+  using Words = typename Simd::Words;
   using Lhs = LhsForm;
   static constexpr int kLanes = Simd::kLanes;
   static constexpr int kRows = 1;
@@ -106,15 +105,15 @@ struct PlainWordOp : Math {
   static constexpr int kRhsBytes = sizeof(typename RhsForm::Raw);
 
   static UKRT_INLINE Acc zero() { return Acc{}; }
-  static UKRT_INLINE Acc load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
+  static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
     return Lhs::widen(splat<typename Lhs::Raw>(load<Chunk<kLhsBytes>>(at)));
   }
   // The words of Rows adjacent rows, in the first lanes.
   template <int Rows>
-  static UKRT_INLINE Acc load_rows(const Byte* at, Index /*step*/) {
+  static UKRT_INLINE Words load_rows(const Byte* at, Index /*step*/) {
     return Lhs::widen(load_first<typename Lhs::Raw, Rows * kLhsBytes>(at));
   }
-  static UKRT_INLINE Acc load_rhs(const Byte* at, Index /*step*/) {
+  static UKRT_INLINE Words load_rhs(const Byte* at, Index /*step*/) {
     return RhsForm::widen(load<typename RhsForm::Raw>(at));
   }
   static UKRT_INLINE Acc load_out(const Byte* at, Index /*row*/) { return load<Acc>(at); }
@@ -122,24 +121,25 @@ struct PlainWordOp : Math {
   static UKRT_INLINE Acc load_narrow(const Byte* at, Index /*row*/)
     requires requires { typename Out::Raw; }
   {
-    return Out::widen(load<typename Out::Raw>(at));
+    return bits_as<Acc>(Out::widen(load<typename Out::Raw>(at)));
   }
   static UKRT_INLINE void store_narrow(Byte* at, Index /*row*/, Acc sum) {
-    store(at, Out::narrow(sum));
+    store(at, Out::narrow(Simd::words(sum)));
   }
 };
 
 // Op's twin that reads its lhs as finished words, which staging.h makes.
 template <class Op>
 struct Staged : Op {
+  static constexpr bool kStaged = true;
   using Raw = typename Op::Lhs::Raw;
-  using Acc = typename Op::Acc;
+  using Words = typename Op::Words;
   template <int Rows>
-  static UKRT_INLINE Acc convert(Raw raw) {
+  static UKRT_INLINE Words convert(Raw raw) {
     return Op::Lhs::widen(raw);
   }
-  static UKRT_INLINE Acc load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
-    return splat<Acc>(load<uint32_t>(at));
+  static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
+    return splat<Words>(load<uint32_t>(at));
   }
 };
 

@@ -52,7 +52,7 @@ void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
   // One pass over the weights beats one for each power of two in m.
   plan.pads_rows = p.m < kernel.m0;
-  const bool wants_dense_lhs = kernel.dense_tiles > 1 && tiles > 4;
+  const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
   plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !is_block_scaled(kernel.type) &&
                       !wants_dense_lhs && !plan.pads_rows;
   plan.rhs_in_place = p.weights == nullptr && kernel.k0 == 1 && p.b.column_stride == 1 &&

@@ -56,7 +56,7 @@ class Rectangle {
     region.out_down = kernel_.m0 * region.out_row;
     region.out_across = bytes_of(kernel_.n0, in_place ? traits_.out_bits : 32);
     region.n = tiles;
-    region.next_rhs = nullptr;
+    region.fetch = nullptr;
     region.narrow_out = in_place && traits_.out_bits == 16;
     region.accumulate = (p_.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
     if (region.accumulate && !in_place) load_sums(out, columns.count, region.out_row);
