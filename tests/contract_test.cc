@@ -5,6 +5,7 @@
 
 #include "tests/support.h"
 #include "tools/harness/trials.h"
+#include "tools/harness/workload.h"
 
 namespace harness {
 namespace {
@@ -280,6 +281,26 @@ TEST(Contract, PackIntoALargeTile) {
       EXPECT_EQ(trial(p, 1).failure(), "");
       EXPECT_EQ(trial(p, 1, Direction::kUnpack).failure(), "");
     }
+  }
+}
+
+// From 16 MiB, aligned outputs are written past the caches.
+TEST(Large, StreamingMoves) {
+  for (const auto& [flags, rows, columns] :
+       {std::tuple{0U, 16, 1}, {0x300U, 1, 16}, {0U, 16, 16}}) {
+    const PackWorkload work(
+        dense_pack(IREE_UK_FLAG_PACK_TYPE_F32F32 | flags, 2051, 2064, rows, columns),
+        Element::kF32);
+    EXPECT_NO_THROW(work.check(true, repeated([&] { iree_uk_pack(&work.pack); })));
+    EXPECT_NO_THROW(work.check(false, repeated([&] { iree_uk_unpack(&work.unpack); })));
+  }
+  for (const Index offset : {0, 1}) {
+    const Pages pages(17 << 20);
+    const iree_uk_fill_params_t fill = {
+        pages.begin(), offset, 0, 0, 0, 0, 1, 1, 1, 1, 16 << 20, 7, IREE_UK_FLAG_FILL_TYPE_I8,
+        nullptr};
+    require(iree_uk_fill(&fill));
+    EXPECT_EQ(std::count(pages.begin(), pages.end(), 7), 16 << 20);
   }
 }
 

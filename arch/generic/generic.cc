@@ -52,7 +52,7 @@ constexpr auto kTable = kernel_table(
     block_scaled_tiles<Type::kQ8Q4, 16>(), block_scaled_tiles<Type::kQ8Q8, 8>(),
     block_scaled_tiles<Type::kQ8Q8, 16>());
 
-constexpr Movers kMovers = make_movers<16>();
+constexpr Movers kMovers = make_movers<PlainVectors<16>>();
 
 }  // namespace
 

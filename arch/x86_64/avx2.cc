@@ -81,7 +81,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2),
     block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
 
-constexpr Movers kMovers = make_movers<32>();
+constexpr Movers kMovers = make_movers<PlainVectors<32>>();
 
 }  // namespace
 

@@ -63,16 +63,22 @@ UKRT_INLINE Words join_steps(Words raw) {
   return Vnni::words(shuffle<32, two_steps_together<Rows>>(pairs, pairs));
 }
 
-// The same from Count pairs of each of two steps. Broadcasts are plain loads, and spare GCC the
-// copies that it makes of a narrow register to widen it.
+constexpr int from_two_vectors(int i) { return i / 2 + i % 2 * 32; }
+
+// The same from Count pairs of each of two steps. Clang makes several shuffles of the intrinsic.
 template <int Count>
 UKRT_INLINE Words load_two_steps_of(const Byte* at, Index step) {
-  constexpr auto repeated = [](const Byte* pairs) {
-    if constexpr (Count == 16) return _mm512_broadcast_i64x4(load<__m256i>(pairs));
-    else return _mm512_broadcast_i32x4(load<__m128i>(pairs));
+  auto joined = []<int... I>(Indices<I...>) {
+    return Vec<uint16_t, 32>{from_two_vectors(I)...};
+  }(indices<32>());
+  constexpr auto pairs = [](const Byte* from) {
+    if constexpr (Count == 16)
+      return _mm512_castsi256_si512(load<__m256i>(from));
+    else
+      return _mm512_castsi128_si512(load<__m128i>(from));
   };
-  constexpr auto order = []<int... I>(Indices<I...>) { return Vec<uint16_t, 32>{(I / 2 + I % 2 * 32)...}; };
-  return Vnni::words(_mm512_permutex2var_epi16(repeated(at), bits_as<__m512i>(order(indices<32>())), repeated(at + step)));
+  __asm__("vpermi2w %2, %1, %0" : "+v"(joined) : "v"(pairs(at)), "v"(pairs(at + step)));
+  return Vnni::words(joined);
 }
 
 struct OffsetS8Pairs : HalfWords {
@@ -115,8 +121,7 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
   }
 
   template <int Rows>
-  __attribute__((noinline)) static void row_offsets(const Byte* lhs, Index row, Index step,
-                                                    Index steps, int32_t* excess) {
+  static void row_offsets(const Byte* lhs, Index row, Index step, Index steps, int32_t* excess) {
     constexpr auto excess_of = [](Words bytes) {
       return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
     };

@@ -9,28 +9,29 @@
 namespace ukrt {
 namespace {
 
+template <class Op, int Rows, int Tiles, int Chains>
+consteval auto short_tile(Type type, int k0) {
+  return kernel<Op, Shape{Op::kCols, Rows, Tiles, Chains}>(
+      type, Rows, k0, run_dense_tile<Op, Shape{Op::kCols, Rows, 1, Chains}>);
+}
+
 // 32 registers: 24 sums, 3 rhs vectors and a broadcast.
 template <class Op>
 consteval auto tiles_of_16(Type type, int k0) {
   // One row reads L2 fastest as one stream, unless a second tile shares the lhs's conversion.
-  constexpr bool kConverts = Op::kLhsBytes < 4;
+  constexpr int kOneRowTiles = Op::kLhsBytes < 4 ? 2 : 1;
   constexpr Shape kFull = {.n0 = 16, .rows = 8, .tiles = 3, .fetches = true};
-  return join(kernel<Op, Shape{16, 1, kConverts ? 2 : 1, 8}>(type, 1, k0),
-              kernel<Op, Shape{16, 2, 2, 4}>(type, 2, k0),
-              kernel<Op, Shape{16, 4, 3, 2}>(type, 4, k0),
-              kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>, 1),
-              kernel<Op, kFull>(type, 16, k0, kWholeTile<Op, 16>, 4));
+  return join(short_tile<Op, 1, kOneRowTiles, 8>(type, k0), short_tile<Op, 2, 2, 4>(type, k0),
+              short_tile<Op, 4, 3, 2>(type, k0), kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>),
+              kernel<Op, kFull>(type, 16, k0, kWholeTile<Op, 16>));
 }
 
 // 16 registers: 12 sums if a multiply-add needs no temporary, else 8.
 template <class Op, int BlockTiles>
 consteval auto tiles_of_8_rows(Type type, int k0) {
-  constexpr int kN0 = Op::kCols;
-  constexpr Shape kFull = {.n0 = kN0, .rows = 4, .tiles = BlockTiles, .fetches = true};
-  return join(kernel<Op, Shape{kN0, 1, 1, 8}>(type, 1, k0),
-              kernel<Op, Shape{kN0, 2, 1, 4}>(type, 2, k0),
-              kernel<Op, Shape{kN0, 4, 1, 2}>(type, 4, k0),
-              kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>, 1));
+  constexpr Shape kFull = {.n0 = Op::kCols, .rows = 4, .tiles = BlockTiles, .fetches = true};
+  return join(short_tile<Op, 1, 1, 8>(type, k0), short_tile<Op, 2, 1, 4>(type, k0),
+              short_tile<Op, 4, 1, 2>(type, k0), kernel<Op, kFull>(type, 8, k0, kWholeTile<Op, 8>));
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ struct WholeTile<Op, Rows> : WholeTileStep<Op, Rows, true> {
 };
 
 template <class Op, int Rows>
-constexpr RegionFunction kWholeTile = run_region<WholeTile<Op, Rows>, Shape{Op::kCols, 1, 1}>;
+constexpr TileFunction kWholeTile = run_dense_tile<WholeTile<Op, Rows>, Shape{Op::kCols, 1, 1}>;
 
 }  // namespace
 }  // namespace ukrt

@@ -16,7 +16,9 @@ struct TileMove {
 
 void compare_move(const Session& session, const TileMove& move, Index rows, Index columns,
                   Index column_stride = 1) {
-  const std::string group = column_stride > 1 ? "inner-strided pack" : "pack and unpack";
+  const std::string group = column_stride > 1 ? "inner-strided pack"
+                            : rows < 128      ? "small pack and unpack"
+                                              : "pack and unpack";
   const std::string name = std::string(move.role) + " " + std::to_string(bits_of(move.element)) +
                            "-bit " + std::to_string(move.rows) + "x" +
                            std::to_string(move.columns) + " of " + std::to_string(rows) + "x" +
@@ -91,6 +93,12 @@ void compare_moves(const Session& session) {
   for (const TileMove& move : moves) {
     for (const auto& [rows, columns] : {std::pair{256, 256}, {1001, 777}, {2048, 2048}})
       compare_move(session, move, rows, columns);
+  }
+  // As IREE's compiler calls them: an unpack for each tile, and packs of blocks.
+  for (const Index size : {16, 64}) {
+    compare_move(session, {"lhs", kF32, 0, 16, 1, true}, size, size);
+    compare_move(session, {"rhs", kBf16, kBoth, 2, 16, true}, size, size);
+    compare_move(session, {"out", kF32, 0, 16, 16, false}, size, size);
   }
   for (const Index stride : {2, 64}) {
     compare_move(session, {"lhs", kF32, 0, 16, 1, true}, 128, 256, stride);

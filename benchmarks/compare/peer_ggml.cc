@@ -29,6 +29,7 @@ ggml_backend_buffer_type_t weight_buffer_type(ggml_tensor* weights, const ggml_t
 Work prepare(const ukrt_matmul_params_t& p) {
   const Type& type = type_of(p.flags);
   if (!is_block_scaled(type)) return nullptr;
+  ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
   ggml_cpu_init();
   const std::shared_ptr<ggml_context> context(ggml_init({1 << 20, nullptr, true}), ggml_free);
   ggml_tensor* const weights = ggml_new_tensor_2d(

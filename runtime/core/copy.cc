@@ -10,12 +10,16 @@ constexpr int kDims = 4;
 constexpr Index kStreams = 16;
 constexpr Index kFarApart = 512;
 
+// A destination this large and its source do not both fit an L3, so it may as well bypass it.
+constexpr uintptr_t kStreamingBytes = 16 << 20;
+
 // A box whose dimensions of count 1 are gone, and whose contiguous ones have joined the unit.
 struct Nest {
   const Byte* from;
   Byte* to;
   Index unit;
   int depth;
+  bool streams;
   Loop loops[kDims];
 };
 
@@ -31,16 +35,18 @@ UKRT_INLINE Loop take(Nest& nest, int d) {
 UKRT_INLINE bool simplify(const Box& box, Index unit, bool has_source, Nest& nest) {
   Loop sorted[kDims];
   int count = 0;
+  auto bytes = static_cast<uintptr_t>(unit);
   for (int d = kDims - 1; d >= 0; --d) {
     const Loop loop = box.dims[d];
     if (loop.count == 0) return false;
     if (loop.count == 1) continue;
+    bytes *= static_cast<uintptr_t>(loop.count);
     int at = count++;
     for (; at > 0 && magnitude(sorted[at - 1].to) > magnitude(loop.to); --at)
       sorted[at] = sorted[opaque(at) - 1];
     sorted[at] = loop;
   }
-  nest = {box.from, box.to, unit, 0, {kOnce, kOnce, kOnce, kOnce}};
+  nest = {box.from, box.to, unit, 0, bytes >= kStreamingBytes, {kOnce, kOnce, kOnce, kOnce}};
   // Wrapping products: a stride may fit an Index although the step past the last element does not.
   constexpr auto continues = [](Index stride, Index steps, Index step) {
     return static_cast<uintptr_t>(stride) ==
@@ -80,6 +86,9 @@ UKRT_INLINE void run_nest(Nest nest, Index from_row, Index to_row, Index rows_pe
                          most(magnitude(loops[0].from), magnitude(loops[0].to)) >= kFarApart;
   const Index strip = scattered ? most(kStreams / rows_per_block, 1) : loops[0].count;
   Move move = {nullptr, nullptr, from_row, to_row, loops[0], loops[1]};
+  const Index places =
+      reinterpret_cast<Index>(nest.to) | loops[0].to | loops[1].to | loops[2].to | loops[3].to;
+  move.streams = nest.streams && places % kCacheLine == 0;
   for (Index a = 0; a < loops[3].count; ++a) {
     for (Index b = 0; b < loops[2].count; ++b) {
       for (Index first = 0; first < loops[0].count; first += strip) {
@@ -100,6 +109,7 @@ void copy_units(const Movers& movers, Nest nest) {
   run_nest(nest, 0, 0, 1, [&](Move move) {
     movers.copy_run[size](move);
     if (rest == 0) return;
+    move.streams = false;
     move.from += rest;
     move.to += rest;
     movers.copy_run[size](move);
@@ -119,9 +129,9 @@ void transpose_units(const Movers& movers, const Nest& others, Loop rows, Loop c
   const auto& blocks = movers.transpose[floor_log2(static_cast<uint32_t>(unit))];
   constexpr Index kLargest = Index{1} << (Movers::kSideSizes - 1);
   for (int r = floor_log2(static_cast<uint32_t>(least(rows.count, kLargest))); r > 0; --r) {
-    if (unit << r < Movers::kShortestRow && cols.to != unit << r) break;
+    if (unit << r < Movers::kShortestToRow && cols.to != unit << r) break;
     for (int c = floor_log2(static_cast<uint32_t>(least(cols.count, kLargest))); c > 0; --c) {
-      if (unit << c < Movers::kShortestRow && rows.from != unit << c) break;
+      if (unit << c < Movers::kShortestFromRow && rows.from != unit << c) break;
       if (blocks[r][c] == nullptr) continue;
       const Index spare_rows = rows.count & ((Index{1} << r) - 1);
       const Index spare_cols = cols.count & ((Index{1} << c) - 1);
@@ -154,15 +164,18 @@ void copy_box(const Movers& movers, const Box& box) {
   Nest nest;
   if (!simplify(box, box.element_bytes, true, nest)) return;
   const Index unit = nest.unit;
+  int across = 0;
   if (unit <= 8 && (unit & (unit - 1)) == 0 && nest.loops[0].to == unit) {
-    for (int d = 1; d < nest.depth; ++d) {
-      if (nest.loops[d].from != unit) continue;
-      const Loop cols = take(nest, d);
-      const Loop rows = take(nest, 0);
-      return transpose_units(movers, nest, rows, cols);
-    }
+    for (int d = 1; d < nest.depth; ++d) across = nest.loops[d].from == unit ? d : across;
   }
-  copy_units(movers, nest);
+  if (across > 0) {
+    const Loop cols = take(nest, across);
+    const Loop rows = take(nest, 0);
+    transpose_units(movers, nest, rows, cols);
+  } else {
+    copy_units(movers, nest);
+  }
+  if (nest.streams && movers.end_streaming != nullptr) movers.end_streaming();
 }
 
 void fill_box(const Movers& movers, const Box& box, Index run, uint64_t value) {
@@ -172,6 +185,7 @@ void fill_box(const Movers& movers, const Box& box, Index run, uint64_t value) {
   if (box.element_bytes == 1) pattern = (pattern & 0xFFU) * 0x01010101U;
   if (box.element_bytes == 2) pattern = (pattern & 0xFFFFU) * 0x00010001U;
   run_nest(nest, 0, nest.unit, 1, [&](const Move& move) { movers.fill(move, pattern); });
+  if (nest.streams && movers.end_streaming != nullptr) movers.end_streaming();
 }
 
 }  // namespace ukrt

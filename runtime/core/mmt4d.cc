@@ -44,6 +44,13 @@ void run_in_pieces(const Mmt4dCall& call, CpuBits cpu) {
 
 }  // namespace
 
+void run_tile_as_region(const Byte* lhs, const Byte* rhs, Byte* out, Index k, uint32_t flags,
+                        const Kernel& kernel) {
+  kernel.run(dense_tile(lhs, rhs, out, k, (flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
+                        kernel.out_bytes, kernel.lhs_row_bytes, kernel.rhs_tile_bytes, kernel.m0,
+                        kernel.n0));
+}
+
 void run_slab(const Kernel& kernel, const Region& slab, Runs next_rhs) {
   const Index out_bytes = Index{kernel.n0} * (slab.narrow_out ? 2 : 4);
   // Each operand of a tile of rows is a few runs: one, one for each row, or one for each tile.
@@ -77,7 +84,7 @@ void run_slab(const Kernel& kernel, const Region& slab, Runs next_rhs) {
             next_rhs.stride, next_rhs.bytes});
     }
     band.fetch = &queue;
-    run_kernel(kernel, band);
+    kernel.run(band);
   }
 }
 
@@ -86,8 +93,20 @@ void run_blocked(Choice choice, const Region& region) {
   const Kernel& kernel = *choice.kernel;
   const Index l2_bytes = choice.tier->l2_bytes;
   const Index slab_steps = l2_bytes / 2 / kernel.rhs_tile_bytes;
+  // A block that is one tile wide reuses too little; the tile function is made for that.
+  const Index out_row = kernel.n0 * kernel.out_bytes;
+  if (region.n == 1 && region.lhs_row == kernel.lhs_row_bytes &&
+      region.lhs_step == kernel.m0 * region.lhs_row && region.rhs_step == kernel.rhs_tile_bytes &&
+      region.out_row == out_row) {
+    for (Index m = 0; m < region.m; ++m) {
+      kernel.run_tile(region.lhs + m * region.lhs_tile, region.rhs,
+                      region.out + m * region.out_down, region.k,
+                      region.accumulate ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0, kernel);
+    }
+    return;
+  }
   const bool one_pass = region.m == 1 && region.m0 <= 4;
-  if (one_pass || int64_t{region.n} * region.k <= slab_steps) return run_kernel(kernel, region);
+  if (one_pass || int64_t{region.n} * region.k <= slab_steps) return kernel.run(region);
 
   // Partial sums are never parked in an output narrower than they are.
   const bool can_pause = kernel.can_pause && !region.narrow_out;

@@ -19,6 +19,7 @@ struct Move {
   Byte* to;
   Index from_row, to_row;
   Loop inner, outer;
+  bool streams = false;  // blocks begin on cache lines, and are best written past the caches
 };
 
 using MoveFunction = void (*)(const Move&);
@@ -27,8 +28,9 @@ struct Movers {
   static constexpr int kRunSizes = 7;   // 1 to 64 bytes
   static constexpr int kUnitSizes = 4;  // 1 to 8 bytes
   static constexpr int kSideSizes = 6;  // 1 to 32 units
-  // A transposed block whose rows are shorter than this, on either side, must be contiguous there.
-  static constexpr int kShortestRow = 16;
+  // A transposed block whose rows are shorter than these must be contiguous on that side.
+  static constexpr int kShortestFromRow = 8;
+  static constexpr int kShortestToRow = 16;
 
   // Indexed by the base-2 logarithms of the sizes.
   MoveFunction copy_run[kRunSizes];
@@ -39,6 +41,8 @@ struct Movers {
   MoveFunction compact[kUnitSizes - 1];
   // Writes runs of to_row bytes, each beginning with the first byte of `pattern`.
   void (*fill)(const Move&, uint32_t pattern);
+  // Follows the last move that streams. Null if none ever does.
+  void (*end_streaming)();
 };
 
 }  // namespace ukrt

@@ -22,59 +22,55 @@ void run_blocked(Choice choice, const Region& region);
 
 namespace {
 
-UKRT_INLINE void run_kernel(const Kernel& kernel, const Region& region) {
-  // The dense function does not prefetch.
-  const Index dense_tiles = region.fetch == nullptr ? kernel.dense_tiles : least(kernel.dense_tiles, 1);
-  const bool dense = region.n <= dense_tiles && region.lhs_row == kernel.lhs_row_bytes;
-  (dense ? kernel.run_dense : kernel.run)(region);
-}
+// Up to these sizes, a call for each tile beats blocks of several.
+constexpr Index kFewTiles = 4;
+constexpr Index kFewSteps = 64;
 
 // Compilers call mmt4d once for each tile, on dense operands. A call so small cannot overflow or
 // need blocking, and a kernel's having its tile shows that the type and tile are sound, so this
 // skips most of the checks. It returns false, with nothing done, for any other call.
 UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits cpu) {
-  constexpr auto unsigned_of = [](Index value) { return static_cast<uintptr_t>(value); };
+  constexpr auto beyond = [](Index value, int bits) {
+    return static_cast<uintptr_t>(value) >> bits;
+  };
   constexpr int kIndexBits = 8 * sizeof(Index);
-  const uintptr_t too_large = ((unsigned_of(p.M) - 1) | (unsigned_of(p.N) - 1)) >> 3 |
-                              (unsigned_of(p.K) - 1) >> (kIndexBits / 2 - 2) |
-                              unsigned_of(p.lhs_offset | p.rhs_offset | p.out_offset |
-                                          p.lhs_stride0 | p.rhs_stride0 | p.out_stride0) >>
-                                  (kIndexBits - 8) |
-                              (unsigned_of(p.M0) - 1) / kMaxKernelRows;
+  constexpr uint32_t kPlainFlags = kMmt4dFlags & ~IREE_UK_FLAG_LITERAL_STRIDES;
+  constexpr auto less_one = [](Index value) {
+    return static_cast<Index>(static_cast<uintptr_t>(value) - 1);
+  };
   const Index inner_strides = p.lhs_stride1 | p.lhs_stride2 | p.lhs_stride3 | p.rhs_stride1 |
                               p.rhs_stride2 | p.rhs_stride3 | p.out_stride1 | p.out_stride2 |
                               p.out_stride3;
-  constexpr uint32_t kPlainFlags = kMmt4dFlags & ~IREE_UK_FLAG_LITERAL_STRIDES;
-  if ((too_large | unsigned_of(inner_strides) | (p.flags & ~kPlainFlags)) != 0) return false;
+  const Index rhs_places = p.rhs_offset | p.rhs_stride0;
+  if ((beyond(less_one(p.M) | less_one(p.N), floor_log2(kFewTiles)) |
+       beyond(less_one(p.K), kIndexBits / 2 - 2) |
+       beyond(less_one(p.M0), floor_log2(kMaxKernelRows)) |
+       beyond(p.lhs_offset | p.lhs_stride0 | rhs_places | p.out_offset | p.out_stride0,
+              kIndexBits - 8) |
+       beyond(inner_strides, 0) | (p.flags & ~kPlainFlags)) != 0) {
+    return false;
+  }
   if (p.lhs_buffer == nullptr || p.rhs_buffer == nullptr || p.out_buffer == nullptr) return false;
-  const Type type = type_of(p.flags);
-  const Kernel* const kernel = find_exact(type, p.M0, p.N0, p.K0, cpu).kernel;
-  if (kernel == nullptr) return false;
+  const Kernel* const kernel = find_exact(type_of(p.flags), p.M0, p.N0, p.K0, cpu).kernel;
+  if (kernel == nullptr || (rhs_places & kernel->rhs_nibbles & 1) != 0) return false;
 
-  const TypeTraits& traits = traits_of(type);
-  if (traits.rhs_bits == 4 && ((p.rhs_offset | p.rhs_stride0) & 1) != 0) return false;
-  if (p.M > 1 && (p.out_stride0 < p.N * p.M0 * p.N0 || p.K > 256)) return false;
-  const Index lhs_row = kernel->lhs_row_bytes;
-  const Index out_row = bytes_of(p.N0, traits.out_bits);
-  const Region region = {.lhs = address_of(p.lhs_buffer, p.lhs_offset, traits.lhs_bits),
-                         .lhs_tile = bytes_of(p.lhs_stride0, traits.lhs_bits),
-                         .lhs_step = lhs_row * p.M0,
-                         .lhs_row = lhs_row,
-                         .rhs = address_of(p.rhs_buffer, p.rhs_offset, traits.rhs_bits),
-                         .rhs_tile = bytes_of(p.rhs_stride0, traits.rhs_bits),
-                         .rhs_step = kernel->rhs_tile_bytes,
-                         .out = address_of(p.out_buffer, p.out_offset, traits.out_bits),
-                         .out_down = bytes_of(p.out_stride0, traits.out_bits),
-                         .out_across = out_row * p.M0,
-                         .out_row = out_row,
-                         .m = p.M,
-                         .n = p.N,
-                         .k = p.K,
-                         .fetch = nullptr,
-                         .m0 = p.M0,
-                         .accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
-                         .narrow_out = traits.out_bits == 16};
-  run_kernel(*kernel, region);
+  const auto run_tile = [&](Index lhs, Index rhs, Index out) {
+    kernel->run_tile(address_of(p.lhs_buffer, lhs * kernel->lhs_nibbles, 4),
+                     address_of(p.rhs_buffer, rhs * kernel->rhs_nibbles, 4),
+                     address_of(p.out_buffer, out * kernel->out_bytes, 8), p.K, p.flags, *kernel);
+  };
+  if ((p.M | p.N) == 1) {
+    run_tile(p.lhs_offset, p.rhs_offset, p.out_offset);
+    return true;
+  }
+  const Index tile = Index{p.M0} * p.N0;
+  if ((p.M > 1 && p.out_stride0 < p.N * tile) || p.K > kFewSteps) return false;
+  for (Index m = 0; m < p.M; ++m) {
+    for (Index n = 0; n < p.N; ++n) {
+      run_tile(p.lhs_offset + m * p.lhs_stride0, p.rhs_offset + n * p.rhs_stride0,
+               p.out_offset + m * p.out_stride0 + n * tile);
+    }
+  }
   return true;
 }
 

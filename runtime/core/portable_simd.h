@@ -56,11 +56,11 @@ struct PortableSimd {
 
   // The f16 conversions make no subnormal f32, so they hold where the caller flushes those.
   static UKRT_INLINE Words widen_f16(Words h) {
-    constexpr uint32_t kRebias = (127U - 15U) << 23;
-    const Ints size = ints(h & 0x7FFFU);
-    const Words normal = (words(size) << 13) + kRebias + (words(size >= 0x7C00) & kRebias);
-    const Words subnormal = words(__builtin_convertvector(size, Floats) * 0x1p-24F);
-    return (size < 0x0400 ? subnormal : normal) | (h & 0x8000U) << 16;
+    // The top exponent goes to f32's top one, so that scaling down leaves infinity and NaN alone.
+    const Floats normal = floats(((h & 0x7FFFU) << 13) + (224U << 23)) * 0x1p-112F;
+    // A subnormal has now gained a leading 1. This takes it off, and is the larger for the rest.
+    const Floats subnormal = normal + normal - 0x1p-14F;
+    return words(subnormal < normal ? subnormal : normal) | (h & 0x8000U) << 16;
   }
 
   // Both round to nearest-even, and turn every NaN into the same one. The f16 is in the low half

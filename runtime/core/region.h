@@ -79,17 +79,30 @@ void run_region(const Region& region) {
   }
 }
 
+// A TileFunction whose one block is the whole tile, so that every stride is a constant.
+template <class Op, Shape S>
+void run_dense_tile(const Byte* lhs, const Byte* rhs, Byte* out, Index k, uint32_t flags,
+                    const Kernel& kernel) {
+  constexpr bool kMayBeNarrow = requires { Op::load_narrow(nullptr, 0); };
+  if (k < 1) __builtin_unreachable();
+  run_bands<Op, S>(dense_tile(lhs, rhs, out, k, (flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
+                              kMayBeNarrow ? kernel.out_bytes : 4, Op::kLhsBytes,
+                              S.n0 / Op::kCols * Op::kRhsBytes, S.rows * Op::kRows, S.n0),
+                   lhs, out);
+}
+
 // A table row for tiles of m0 x S.n0 x k0. The block's height must divide m0.
 template <class Op, Shape S>
-consteval Kernels<1> kernel(Type type, int m0, int k0, RegionFunction run_dense = nullptr,
-                            int32_t dense_tiles = INT32_MAX) {
+consteval Kernels<1> kernel(Type type, int m0, int k0, TileFunction run_tile = run_tile_as_region) {
   return {
       {{.run = run_region<Op, S>,
-        .run_dense = run_dense,
-        .dense_tiles = run_dense != nullptr ? dense_tiles : 0,
+        .run_tile = run_tile,
         .lhs_row_bytes = static_cast<uint16_t>(lhs_run(type, k0) * traits_of(type).lhs_bits / 8),
         .rhs_tile_bytes =
             static_cast<uint16_t>(S.n0 * rhs_run(type, k0) * traits_of(type).rhs_bits / 8),
+        .lhs_nibbles = static_cast<uint8_t>(traits_of(type).lhs_bits / 4),
+        .rhs_nibbles = static_cast<uint8_t>(traits_of(type).rhs_bits / 4),
+        .out_bytes = static_cast<uint8_t>(traits_of(type).out_bits / 8),
         .type = type,
         .m0 = static_cast<uint8_t>(m0),
         .n0 = static_cast<uint8_t>(S.n0),

@@ -228,13 +228,13 @@ class RegisterBlock {
   template <class StepOp, bool Leftovers = true>
   static UKRT_INLINE void run_steps(Sums (&sums)[S.chains], Cursor& at, Index count) {
     UKRT_NO_UNROLL
-    for (Index rounds = count / S.chains; rounds > 0; --rounds) {
+    for (auto rounds = static_cast<uintptr_t>(count) / S.chains; rounds > 0; --rounds) {
       UKRT_UNROLL
       for (int chain = 0; chain < S.chains; ++chain) step<StepOp>(sums[chain], at);
     }
     if constexpr (S.chains > 1 && Leftovers) {
       UKRT_NO_UNROLL
-      for (Index left = count % S.chains; left > 0; --left) step<StepOp>(sums[0], at);
+      for (Index left = count & (S.chains - 1); left > 0; --left) step<StepOp>(sums[0], at);
     }
   }
 

@@ -29,8 +29,7 @@ UKRT_INLINE Choice find_kernel(Type type, Index m0, CpuBits cpu, Accept accept) 
   const int bucket = bucket_of(type, static_cast<int32_t>(m0));
   for (const Tier* const* at = kTiers; *at != nullptr; ++at) {
     const Tier& tier = **at;
-    if (!can_run(tier, cpu)) continue;
-    for (int i = tier.starts[bucket]; i < tier.starts[bucket + 1]; ++i) {
+    for (size_t i = tier.starts[bucket]; i != tier.starts[bucket + 1] && can_run(tier, cpu); ++i) {
       if (accept(tier.kernels[i])) return {&tier, &tier.kernels[i]};
     }
   }
@@ -39,10 +38,9 @@ UKRT_INLINE Choice find_kernel(Type type, Index m0, CpuBits cpu, Accept accept) 
 
 // For m0 >= 1.
 UKRT_INLINE Choice find_exact(Type type, Index m0, Index n0, Index k0, CpuBits cpu) {
-  if (m0 > kMaxKernelRows) return {};
-  return find_kernel(type, m0, cpu, [=](const Kernel& kernel) {
-    return kernel.n0 == n0 && kernel.k0 == k0 && kernel.m0 == m0;
-  });
+  if (m0 > kMaxKernelRows || (m0 & (m0 - 1)) != 0) return {};
+  return find_kernel(type, m0, cpu,
+                     [=](const Kernel& kernel) { return kernel.n0 == n0 && kernel.k0 == k0; });
 }
 
 // The generic tier has both of these, so the search ends.

@@ -55,7 +55,7 @@ class StagingRing {
       const auto words = Op::template load_rows<kAtOnce>(ahead_ + row * Op::kLhsBytes, step_);
       store(slots_ + slot + 4 * row, shuffle<kAtOnce, counting_from<0>>(words, words));
     }
-    ahead_ += kSteps * step_ & -Index{ahead_ != last_};
+    ahead_ += ahead_ != last_ ? kSteps * step_ : 0;
   }
 
   Byte* slots_;

@@ -58,7 +58,10 @@ consteval auto join(const Kernels<Counts>&... lists) {
 template <int Count>
 consteval auto also_for(Type type, const Kernels<Count>& list) {
   Kernels<Count> twins = list;
-  for (Kernel& kernel : twins.at) kernel.type = type;
+  for (Kernel& kernel : twins.at) {
+    kernel.type = type;
+    kernel.out_bytes = traits_of(type).out_bits / 8;
+  }
   return join(list, twins);
 }
 

@@ -7,6 +7,22 @@
 namespace ukrt {
 namespace {
 
+// A tier's `Vectors` is this, or adds stream(to, vector) and end_streaming for whole cache lines.
+template <int Width>
+struct PlainVectors {
+  static constexpr int kWidth = Width;
+  static constexpr void (*end_streaming)() = nullptr;
+};
+
+template <class Vectors, class V>
+constexpr bool kStreams =
+    sizeof(V) == kCacheLine && requires(Byte* to, V v) { Vectors::stream(to, v); };
+
+template <class Vectors, class V>
+UKRT_INLINE void stream(Byte* to, V value) {
+  if constexpr (kStreams<Vectors, V>) Vectors::stream(to, value);
+}
+
 template <class Block>
 UKRT_INLINE __attribute__((flatten)) void for_each_block(const Move& move, Block block) {
   const Loop inner = move.inner;
@@ -34,12 +50,24 @@ constexpr int transposed(int i) {
   return i % Rows * Cols + i / Rows;
 }
 
+template <int Rows>
+constexpr int transposed_by_16(int i) {
+  return i / 16 * 16 + transposed<Rows, 16 / Rows>(i % 16);
+}
+
 // Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit
 // of each element's index to the bottom, so log2(Rows) rounds swap row with column.
 template <int Rows, int Cols, class V, int Count>
 UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
   constexpr int kLanes = kLanesOf<V>;
-  if constexpr (Count == 1) {
+  if constexpr (Count == 1 && sizeof(V) > 16 && sizeof(matrix[0][0]) == 1) {
+    // Each 16 bytes first get their columns of every row, and then are transposed in place.
+    using Groups = Vec<Chunk<16 / Rows>, kLanes * Rows / 16>;
+    const auto groups = bits_as<Groups>(matrix[0]);
+    const V gathered =
+        bits_as<V>(shuffle<kLanesOf<Groups>, transposed<Rows, kLanes / 16>>(groups, groups));
+    matrix[0] = shuffle<kLanes, transposed_by_16<Rows>>(gathered, gathered);
+  } else if constexpr (Count == 1) {
     matrix[0] = shuffle<kLanes, transposed<Rows, Cols>>(matrix[0], matrix[0]);
   } else {
     constexpr int kRounds = floor_log2(Rows);
@@ -57,15 +85,17 @@ UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
   }
 }
 
-template <int Width, int Unit, int Rows, int Cols>
+template <class Vectors, int Width, int Unit, int Rows, int Cols>
 void transpose_blocks(const Move& move) {
   constexpr int kBytes = least(Width, Index{Rows} * Cols * Unit);
   constexpr int kCount = Rows * Cols * Unit / kBytes;
   constexpr int kFromRow = Cols * Unit;
   constexpr int kToRow = Rows * Unit;
   using V = Vec<Chunk<Unit>, kBytes / Unit>;
-  const Index from_row = kFromRow < Movers::kShortestRow ? kFromRow : move.from_row;
-  const Index to_row = kToRow < Movers::kShortestRow ? kToRow : move.to_row;
+  const Index from_row = kFromRow < Movers::kShortestFromRow ? kFromRow : move.from_row;
+  const Index to_row = kToRow < Movers::kShortestToRow ? kToRow : move.to_row;
+  const bool streams = move.streams && (kToRow == kBytes || to_row == kToRow) &&
+                       kBytes / kToRow * to_row % kCacheLine == 0;
   for_each_block(move, [&](const Byte* from, Byte* to) {
     V matrix[kCount];
     UKRT_UNROLL
@@ -73,13 +103,16 @@ void transpose_blocks(const Move& move) {
       matrix[i] = load_pieces<V, kFromRow>(from, from_row);
     }
     transpose_vectors<Rows, Cols>(matrix);
-    UKRT_UNROLL
-    for (int i = 0; i < kCount; ++i, to = opaque(to + kBytes / kToRow * to_row)) {
-      if (kToRow == kBytes || to_row == kToRow)
-        store(to, matrix[i]);
-      else
-        scatter_pieces<most(kToRow, Movers::kShortestRow)>(to, to_row, matrix[i]);
-    }
+    const auto each = [&](auto write) __attribute__((always_inline)) {
+      UKRT_UNROLL
+      for (int i = 0; i < kCount; ++i, to = opaque(to + kBytes / kToRow * to_row)) write(matrix[i]);
+    };
+    if (kStreams<Vectors, V> && streams)
+      each([&](V v) { stream<Vectors>(to, v); });
+    else if (kToRow == kBytes || to_row == kToRow)
+      each([&](V v) { store(to, v); });
+    else
+      each([&](V v) { scatter_pieces<most(kToRow, Movers::kShortestToRow)>(to, to_row, v); });
   });
 }
 
@@ -90,9 +123,14 @@ UKRT_INLINE void copy_bytes(const Byte* from, Byte* to) {
   for (int at = 0; at < Bytes; at += kPiece) store(to + at, load<Chunk<kPiece>>(from + at));
 }
 
-template <int Width, int Bytes>
+template <class Vectors, int Bytes>
 void copy_runs(const Move& move) {
-  for_each_block(move, [](const Byte* from, Byte* to) { copy_bytes<Width, Bytes>(from, to); });
+  if (kStreams<Vectors, Chunk<Bytes>> && move.streams) {
+    return for_each_block(
+        move, [](const Byte* from, Byte* to) { stream<Vectors>(to, load<Chunk<Bytes>>(from)); });
+  }
+  for_each_block(move,
+                 [](const Byte* from, Byte* to) { copy_bytes<Vectors::kWidth, Bytes>(from, to); });
 }
 
 // Calls write(offset) to cover `bytes` >= Step bytes. All but the first and last are aligned.
@@ -119,7 +157,7 @@ void copy_long_runs(const Move& move) {
   });
 }
 
-template <int Width, int Unit>
+template <int Unit>
 void compact_rows(const Move& move) {
   using V = Chunk<16>;
   constexpr Index kLanes = sizeof(V) / Unit;
@@ -135,17 +173,22 @@ void compact_rows(const Move& move) {
       });
 }
 
-template <int Width>
+template <class Vectors, int Width = Vectors::kWidth>
 void fill_runs(const Move& move, uint32_t pattern) {
   const Index bytes = move.to_row;
   if constexpr (Width > 1) {
-    if (bytes < Width) return fill_runs<Width / 2>(move, pattern);
+    if (bytes < Width) return fill_runs<Vectors, Width / 2>(move, pattern);
   }
   Chunk<Width> value{};
   if constexpr (Width > 4)
     value = splat<Chunk<Width>>(pattern);
   else
     value = static_cast<Chunk<Width>>(pattern);
+  if (kStreams<Vectors, Chunk<Width>> && move.streams && bytes % Width == 0) {
+    return for_each_block(move, [&](const Byte*, Byte* to) {
+      for (Index at = 0; at < bytes; at += Width) stream<Vectors>(to + at, value);
+    });
+  }
   if (bytes == Width) return for_each_block(move, [&](const Byte*, Byte* to) { store(to, value); });
   for_each_block(move, [&](const Byte*, Byte* to) {
     cover_run<Width>(to, bytes, 4, [&](Index at) { store(to + at, value); });
@@ -153,39 +196,39 @@ void fill_runs(const Move& move, uint32_t pattern) {
 }
 
 // The blocks worth having fill at most 16 vectors, with no row longer than one. Wide vectors have
-// no cheap shuffle of single bytes across their length, so those get 16 bytes at a time.
-template <int Width, int Unit, int Rows, int Cols>
+// no cheap shuffle of single bytes across their length, so those mostly get 16 bytes at a time.
+template <class Vectors, int Unit, int Rows, int Cols>
 consteval MoveFunction transpose_function() {
   constexpr int kBytes = Rows * Cols * Unit;
-  constexpr int kWidth = Unit == 1 ? 16 : Width;
+  constexpr bool kIsOneVector = Rows <= 4 && Cols <= 16 && kBytes <= Vectors::kWidth;
+  constexpr int kWidth = Unit == 1 && !kIsOneVector ? 16 : Vectors::kWidth;
   constexpr Index kLongestRow = most(Rows, Cols) * Unit;
   constexpr bool kRowsFit =
-      kLongestRow <= kWidth && kBytes <= 16 * kWidth && kLongestRow >= Movers::kShortestRow;
-  if constexpr (Rows > 1 && Cols > 1 && (kRowsFit || (Unit == 1 && kBytes == 16)))
-    return transpose_blocks<kWidth, Unit, Rows, Cols>;
+      kLongestRow <= kWidth && kBytes <= 16 * kWidth && kLongestRow >= Movers::kShortestFromRow;
+  if constexpr (Rows > 1 && Cols > 1 && kBytes >= 16 && (kRowsFit || kBytes == 16))
+    return transpose_blocks<Vectors, kWidth, Unit, Rows, Cols>;
   return nullptr;
 }
 
-template <int Width, int... Run, int... Block>
+template <class Vectors, int... Run, int... Block>
 consteval Movers make_movers(Indices<Run...> /*runs*/, Indices<Block...> /*blocks*/) {
   constexpr int kSides = Movers::kSideSizes;
-  Movers movers = {
-      .copy_run = {copy_runs<Width, 1 << Run>...},
-      .transpose = {},
-      .copy_long_run = copy_long_runs<Width>,
-      .compact = {compact_rows<Width, 1>, compact_rows<Width, 2>, compact_rows<Width, 4>},
-      .fill = fill_runs<Width>};
+  Movers movers = {.copy_run = {copy_runs<Vectors, 1 << Run>...},
+                   .transpose = {},
+                   .copy_long_run = copy_long_runs<Vectors::kWidth>,
+                   .compact = {compact_rows<1>, compact_rows<2>, compact_rows<4>},
+                   .fill = fill_runs<Vectors>,
+                   .end_streaming = Vectors::end_streaming};
   ((movers.transpose[Block / kSides / kSides][Block / kSides % kSides][Block % kSides] =
-        transpose_function<Width, 1 << (Block / kSides / kSides), 1 << (Block / kSides % kSides),
+        transpose_function<Vectors, 1 << (Block / kSides / kSides), 1 << (Block / kSides % kSides),
                            1 << (Block % kSides)>()),
    ...);
   return movers;
 }
 
-// Every mover, for vectors of Width bytes.
-template <int Width>
+template <class Vectors>
 consteval Movers make_movers() {
-  return make_movers<Width>(
+  return make_movers<Vectors>(
       indices<Movers::kRunSizes>(),
       indices<Movers::kUnitSizes * Movers::kSideSizes * Movers::kSideSizes>());
 }

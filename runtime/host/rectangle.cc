@@ -136,7 +136,7 @@ class Rectangle {
   void multiply(Region region) const {
     region.m0 = kernel_.m0;
     region.m = plan_.pads_rows ? 1 : rows_.count >> floor_log2(kernel_.m0);
-    if (region.m > 0) run_kernel(kernel_, region);
+    if (region.m > 0) kernel_.run(region);
     Index left = rows_.count - region.m * kernel_.m0;
     if (left <= 0) return;
     region.lhs += region.m * region.lhs_tile;
@@ -145,7 +145,7 @@ class Rectangle {
     for (; left > 0; left -= region.m0) {
       const Kernel& shorter = *tallest_like(plan_.choice, left, plan_.cpu).kernel;
       region.m0 = shorter.m0;
-      run_kernel(shorter, region);
+      shorter.run(region);
       region.lhs += region.m0 * region.lhs_row;
       region.out += region.m0 * region.out_row;
     }
