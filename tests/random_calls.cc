@@ -132,14 +132,16 @@ iree_uk_pack_params_t random_pack(Random& random, bool is_for_unpack, bool& vali
                          random_flag(random, IREE_UK_FLAG_PACK_TRANSPOSE_INNER) |
                          random_flag(random, IREE_UK_FLAG_PACK_TRANSPOSE_OUTER) |
                          random_flag(random, IREE_UK_FLAG_LITERAL_STRIDES);
-  const Index sizes[] = {size(), size(), tile_size(), tile_size()};
+  Index sizes[] = {size(), size(), tile_size(), tile_size()};
+  const bool is_simple = random.one_in(3);  // whole tiles, often of dense operands, have a shortcut
+  for (int d = 0; d < 2 && is_simple; ++d) sizes[d] = tiles_for(sizes[d], 32) * 32;
   auto p = dense_pack(flags, sizes[0], sizes[1], sizes[2], sizes[3], random_cpu(random));
   if (random.one_in(6)) ++*random.pick({&p.out_size0, &p.out_size1});
   randomise_strides(random, {p.in_size0, p.in_size1}, {&p.in_stride0, &p.in_stride1},
-                    {0, 1, !is_for_unpack}, flags);
+                    {is_simple ? 1U : 0U, 1, !is_for_unpack}, flags);
   randomise_strides(random, {p.out_size0, p.out_size1, p.out_size2, p.out_size3},
                     {&p.out_stride0, &p.out_stride1, &p.out_stride2, &p.out_stride3},
-                    {random.pick<size_t>({0, 2, 3}), 1, is_for_unpack}, flags);
+                    {is_simple ? 3 : random.pick<size_t>({0, 2, 3}), 1, is_for_unpack}, flags);
   p.in_offset = random.between(-9, 99);
   p.out_offset = random.between(-9, 99);
   p.padding_value = random.next();

@@ -29,6 +29,7 @@ namespace {
 
 constexpr Status kOk = IREE_UK_STATUS_OK;
 constexpr Index kCacheLine = 64;
+constexpr int kIndexBits = 8 * sizeof(Index);
 
 constexpr Index least(Index a, Index b) { return a < b ? a : b; }
 constexpr Index most(Index a, Index b) { return a < b ? b : a; }
@@ -36,6 +37,8 @@ constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 // For a >= 0 and b > 0.
 constexpr Index ceil_div(Index a, Index b) { return a / b + (a % b != 0 ? 1 : 0); }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+// Not zero if `a` is negative or needs more than `bits` bits.
+constexpr uintptr_t bits_beyond(Index a, int bits) { return static_cast<uintptr_t>(a) >> bits; }
 // For a > 0.
 constexpr int floor_log2(uint32_t a) { return 31 - __builtin_clz(a); }
 

@@ -105,6 +105,17 @@ UKRT_INLINE void run_nest(Nest nest, Index from_row, Index to_row, Index rows_pe
 void copy_units(const Movers& movers, Nest nest) {
   if (nest.unit > kCacheLine) return run_nest(nest, nest.unit, 0, 1, movers.copy_long_run);
   const int size = floor_log2(static_cast<uint32_t>(nest.unit));
+  if (const Loop runs = nest.loops[0];
+      (nest.unit == 16 || nest.unit == 32) && runs.to == nest.unit && runs.count >= 8) {
+    const Index per_line = kCacheLine >> size;
+    const Index lines = runs.count >> (6 - size);
+    nest.loops[0] = {lines, per_line * runs.from, kCacheLine};
+    run_nest(nest, runs.from, 0, per_line, movers.join_runs[size - 4]);
+    nest.loops[0] = {runs.count - lines * per_line, runs.from, runs.to};
+    if (nest.loops[0].count == 0) return;
+    nest.from += lines * per_line * runs.from;
+    nest.to += lines * kCacheLine;
+  }
   const Index rest = nest.unit - (Index{1} << size);
   run_nest(nest, 0, 0, 1, [&](Move move) {
     movers.copy_run[size](move);

@@ -34,6 +34,7 @@ struct Movers {
 
   // Indexed by the base-2 logarithms of the sizes.
   MoveFunction copy_run[kRunSizes];
+  MoveFunction join_runs[2];  // of 16 and of 32 bytes, from_row apart, into a cache line
   MoveFunction transpose[kUnitSizes][kSideSizes][kSideSizes];  // [unit][rows][columns]; may be null
   // Copies runs of from_row >= 64 bytes.
   MoveFunction copy_long_run;

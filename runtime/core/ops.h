@@ -30,10 +30,6 @@ constexpr Index kFewSteps = 64;
 // need blocking, and a kernel's having its tile shows that the type and tile are sound, so this
 // skips most of the checks. It returns false, with nothing done, for any other call.
 UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits cpu) {
-  constexpr auto beyond = [](Index value, int bits) {
-    return static_cast<uintptr_t>(value) >> bits;
-  };
-  constexpr int kIndexBits = 8 * sizeof(Index);
   constexpr uint32_t kPlainFlags = kMmt4dFlags & ~IREE_UK_FLAG_LITERAL_STRIDES;
   constexpr auto less_one = [](Index value) {
     return static_cast<Index>(static_cast<uintptr_t>(value) - 1);
@@ -42,12 +38,12 @@ UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits 
                               p.rhs_stride2 | p.rhs_stride3 | p.out_stride1 | p.out_stride2 |
                               p.out_stride3;
   const Index rhs_places = p.rhs_offset | p.rhs_stride0;
-  if ((beyond(less_one(p.M) | less_one(p.N), floor_log2(kFewTiles)) |
-       beyond(less_one(p.K), kIndexBits / 2 - 2) |
-       beyond(less_one(p.M0), floor_log2(kMaxKernelRows)) |
-       beyond(p.lhs_offset | p.lhs_stride0 | rhs_places | p.out_offset | p.out_stride0,
-              kIndexBits - 8) |
-       beyond(inner_strides, 0) | (p.flags & ~kPlainFlags)) != 0) {
+  if ((bits_beyond(less_one(p.M) | less_one(p.N), floor_log2(kFewTiles)) |
+       bits_beyond(less_one(p.K), kIndexBits / 2 - 2) |
+       bits_beyond(less_one(p.M0), floor_log2(kMaxKernelRows)) |
+       bits_beyond(p.lhs_offset | p.lhs_stride0 | rhs_places | p.out_offset | p.out_stride0,
+                   kIndexBits - 8) |
+       bits_beyond(inner_strides, 0) | (p.flags & ~kPlainFlags)) != 0) {
     return false;
   }
   if (p.lhs_buffer == nullptr || p.rhs_buffer == nullptr || p.out_buffer == nullptr) return false;

@@ -1,7 +1,7 @@
 // Pack and unpack: one traversal, in two directions.
 #include "runtime/core/copy.h"
 #include "runtime/core/ops.h"
-#include "runtime/core/tiling.h"
+#include "runtime/core/small_move.h"
 
 namespace ukrt {
 namespace {
@@ -119,9 +119,7 @@ void pack_tiling(const Movers& movers, const Tiling& t, uint64_t padding) {
   if (has_runs || !pack_through_rows(movers, t)) copy_tiles(movers, t, down, across, true);
 }
 
-}  // namespace
-
-Status pack(const iree_uk_pack_params_t& params, CpuBits cpu) {
+__attribute__((noinline)) Status pack_any(const iree_uk_pack_params_t& params, CpuBits cpu) {
   Tiling tiling = tiling_of(params);
   if (tiling.element_bytes == 0) return pack_blocks(params, cpu);
   if (const Status status = check_tiling(tiling, params.flags, true)) return status;
@@ -129,12 +127,26 @@ Status pack(const iree_uk_pack_params_t& params, CpuBits cpu) {
   return kOk;
 }
 
-Status unpack(const iree_uk_unpack_params_t& params, CpuBits cpu) {
+__attribute__((noinline)) Status unpack_any(const iree_uk_unpack_params_t& params, CpuBits cpu) {
   Tiling tiling = tiling_of(params);
   if (const Status status = check_tiling(tiling, params.flags, false)) return status;
-  if (!is_empty(tiling.plain))
-    copy_tiles(movers_for(cpu), tiling, axis_of(tiling, 0), axis_of(tiling, 1), false);
+  if (is_empty(tiling.plain)) return kOk;
+  copy_tiles(movers_for(cpu), tiling, axis_of(tiling, 0), axis_of(tiling, 1), false);
   return kOk;
+}
+
+}  // namespace
+
+Status pack(const iree_uk_pack_params_t& params, CpuBits cpu) {
+  return try_small_move<true>(movers_for(cpu), tiling_of(params), params.flags)
+             ? kOk
+             : pack_any(params, cpu);
+}
+
+Status unpack(const iree_uk_unpack_params_t& params, CpuBits cpu) {
+  return try_small_move<false>(movers_for(cpu), tiling_of(params), params.flags)
+             ? kOk
+             : unpack_any(params, cpu);
 }
 
 Status fill(const iree_uk_fill_params_t& params, CpuBits cpu) {

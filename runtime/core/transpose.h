@@ -23,20 +23,28 @@ UKRT_INLINE void stream(Byte* to, V value) {
   if constexpr (kStreams<Vectors, V>) Vectors::stream(to, value);
 }
 
-template <class Block>
+// Blocks of an instruction or two are taken several at a time.
+template <int AtOnce = 1, class Block>
 UKRT_INLINE __attribute__((flatten)) void for_each_block(const Move& move, Block block) {
   const Loop inner = move.inner;
   const Loop outer = move.outer;
-  const Byte* const from = move.from;
-  Byte* const to = move.to;
+  const Byte* const first_from = move.from;
+  Byte* const first_to = move.to;
   for (Index o = 0; o < outer.count; ++o) {
-    Index from_offset = o * outer.from;
-    Index to_offset = o * outer.to;
-    for (Index i = inner.count; i > 0; --i) {
-      block(opaque(from + from_offset), opaque(to + to_offset));
-      from_offset += inner.from;
-      to_offset += inner.to;
+    const Byte* from = first_from + o * outer.from;
+    Byte* to = first_to + o * outer.to;
+    const auto next = [&] {
+      block(from, to);
+      from = opaque(from + inner.from);
+      to = opaque(to + inner.to);
+    };
+    Index left = inner.count;
+    for (; AtOnce > 1 && left >= AtOnce; left -= AtOnce) {
+      UKRT_UNROLL
+      for (int i = 0; i < AtOnce; ++i) next();
     }
+    UKRT_NO_UNROLL
+    for (; left > 0; --left) next();
   }
 }
 
@@ -123,14 +131,24 @@ UKRT_INLINE void copy_bytes(const Byte* from, Byte* to) {
   for (int at = 0; at < Bytes; at += kPiece) store(to + at, load<Chunk<kPiece>>(from + at));
 }
 
-template <class Vectors, int Bytes>
+// Each block is Count runs, from_row apart, that become one.
+template <class Vectors, int Bytes, int Count = 1>
 void copy_runs(const Move& move) {
-  if (kStreams<Vectors, Chunk<Bytes>> && move.streams) {
-    return for_each_block(
-        move, [](const Byte* from, Byte* to) { stream<Vectors>(to, load<Chunk<Bytes>>(from)); });
-  }
-  for_each_block(move,
-                 [](const Byte* from, Byte* to) { copy_bytes<Vectors::kWidth, Bytes>(from, to); });
+  constexpr int kWidth = least(Vectors::kWidth, Index{Bytes} * Count);
+  using V = Chunk<kWidth>;
+  const Index from_row = move.from_row;
+  const auto copy = [&](auto write) {
+    for_each_block<4>(move, [&](const Byte* from, Byte* to) {
+      UKRT_UNROLL
+      for (int at = 0; at < Bytes * Count; at += kWidth) {
+        write(to + at, gather_pieces<V, least(Bytes, kWidth)>(
+                           from + at / Bytes * from_row + at % Bytes, from_row));
+      }
+    });
+  };
+  if (kStreams<Vectors, V> && move.streams)
+    return copy([](Byte* to, V v) { stream<Vectors>(to, v); });
+  copy([](Byte* to, V v) { store(to, v); });
 }
 
 // Calls write(offset) to cover `bytes` >= Step bytes. All but the first and last are aligned.
@@ -214,6 +232,7 @@ template <class Vectors, int... Run, int... Block>
 consteval Movers make_movers(Indices<Run...> /*runs*/, Indices<Block...> /*blocks*/) {
   constexpr int kSides = Movers::kSideSizes;
   Movers movers = {.copy_run = {copy_runs<Vectors, 1 << Run>...},
+                   .join_runs = {copy_runs<Vectors, 16, 4>, copy_runs<Vectors, 32, 2>},
                    .transpose = {},
                    .copy_long_run = copy_long_runs<Vectors::kWidth>,
                    .compact = {compact_rows<1>, compact_rows<2>, compact_rows<4>},
