@@ -13,6 +13,9 @@ constexpr auto kTable =
     kernel_table(tiles_of_16<F32Op<Avx512>>(Type::kF32, 1),
                  also_for(Type::kF16ToF16, tiles_of_16<HalfOp<Avx512, F16>>(Type::kF16, 1)),
                  also_for(Type::kBf16ToBf16, tiles_of_16<HalfOp<Avx512, Bf16>>(Type::kBf16, 1)),
+                 wide_tiles<F32Op<Avx512>>(Type::kF32),
+                 also_for(Type::kF16ToF16, wide_tiles<PlainHalfOp<Avx512, F16>>(Type::kF16)),
+                 also_for(Type::kBf16ToBf16, wide_tiles<PlainHalfOp<Avx512, Bf16>>(Type::kBf16)),
                  tiles_of_16<S16Op<Avx512, AsWords>>(Type::kS16, 2),
                  tiles_of_16<BytePairOp<Avx512, S8Pairs, S8Pairs>>(Type::kS8, 2));
 

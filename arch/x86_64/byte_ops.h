@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch/x86_64/avx512.h"
+#include "runtime/core/transpose.h"
 #include "runtime/core/word_op.h"
 
 namespace ukrt {
@@ -141,7 +142,7 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
       return;
     }
     Words sum{};
-    if (row == kLhsBytes) {
+    if (kLhsBytes > 1 && row == kLhsBytes) {
       constexpr Index kStepsPerVector = 16 / Rows * kStepsPerWord;
       const Index vectors = steps / kStepsPerVector;
       Words sums[4] = {Words{}, Words{}, Words{}, Words{}};
@@ -198,6 +199,29 @@ struct TwoStepOp : OffsetOp<HalfWords, RhsForm> {
     template <int Rows>
     static UKRT_INLINE Words load_rows(const Byte* at, Index step) {
       return load_two_steps_of<Rows>(at, step);
+    }
+  };
+};
+
+struct LoneBytes {
+  using Raw = Vnni::Bytes;
+  static UKRT_INLINE Words widen(Raw raw) { return Vnni::from_u8(raw); }
+};
+
+struct OffsetLoneS8 : LoneBytes {
+  static constexpr uint8_t kOffset = 128;
+  static UKRT_INLINE Words widen(Raw raw) { return OffsetS8::widen(LoneBytes::widen(raw)); }
+};
+
+// K0 = 1, where four steps of a row-major lhs make one instruction.
+struct FourStepOp : OffsetOp<LoneBytes, OffsetLoneS8> {
+  struct Bulk : OffsetOp<AsWords<Vnni>, OffsetS8> {
+    static constexpr bool kRowMajor = true;
+    static constexpr int kSteps = 4;
+    static UKRT_INLINE Words load_rhs(const Byte* at, Index step) {
+      Vec<uint8_t, 64> rows[1] = {gather_pieces<Vec<uint8_t, 64>, 16>(at, step)};
+      transpose_vectors<4, 16>(rows);
+      return OffsetS8::widen(Vnni::words(rows[0]));
     }
   };
 };

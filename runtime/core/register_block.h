@@ -34,6 +34,7 @@ struct Shape {
   int chains = 1;        // independent sums over interleaved steps, to hide latency; a power of two
   bool tall = false;     // fragments down are whole tiles, not parts of one
   bool fetches = false;  // works through the region's FetchQueue
+  int lookahead = 0;     // how many bytes along each step of the rhs to prefetch
 };
 
 namespace {
@@ -206,6 +207,14 @@ class RegisterBlock {
 
   template <class StepOp>
   static UKRT_INLINE void step(Sums& sums, Cursor& at) {
+    if constexpr (S.lookahead > 0) {
+      constexpr int kLines = ceil_div(kAcross * Op::kRhsBytes, kCacheLine);
+      constexpr int kAll = steps_of<StepOp>() * kLines;
+      UKRT_UNROLL
+      for (int i = 0; i < kAll; ++i)
+        __builtin_prefetch(at.rhs + i / kLines * at.rhs_step + i % kLines * kCacheLine +
+                           S.lookahead);
+    }
     if constexpr (requires { StepOp::kGroups; }) {
       typename StepOp::Sum block[S.rows][kAcross];
       const auto lhs_of = [&](int i) { return at.lhs + i * at.lhs_fragment; };
@@ -275,6 +284,7 @@ class RegisterBlock {
       if constexpr (Op::kRows == 1) return run_from_chunks<Bulk>(sums, at, steps, region);
       return 0;
     } else {
+      if (requires { Bulk::kRowMajor; } && at.lhs_step != Op::kLhsBytes) return 0;
       const Index count = steps / (kSteps * S.chains) * S.chains;
       run_steps<Bulk, false>(sums, at, count);
       return count * kSteps;

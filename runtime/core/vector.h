@@ -99,6 +99,12 @@ UKRT_INLINE V gather_pieces(const Byte* from, Index stride) {
     return load<V>(from);
   } else if constexpr (sizeof(V) <= 16) {
     return bits_as<V>(load_lanes<Piece>(from, stride, indices<kPieces>()));
+#if !defined(__clang__) && defined(__SIZEOF_INT128__)
+  } else if constexpr (Piece == 16) {  // only so does GCC insert them straight from memory
+    return []<int... I>(const Byte* first, Index apart, Indices<I...>) {
+      return bits_as<V>(Vec<__uint128_t, kPieces>{load<__uint128_t>(first + I * apart)...});
+    }(from, stride, indices<kPieces>());
+#endif
   } else {
     using Half = Chunk<sizeof(V) / 2>;
     const Half low = gather_pieces<Half, Piece>(from, stride);

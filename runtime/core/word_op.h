@@ -152,7 +152,10 @@ template <class Simd>
 using F32Op = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, AsWords<Simd>>;
 
 template <class Simd, template <class> class Half>
-using HalfOp = WithStaging<PlainWordOp<Simd, FloatMath<Simd>, Half<Simd>, Half<Simd>, Half<Simd>>>;
+using PlainHalfOp = PlainWordOp<Simd, FloatMath<Simd>, Half<Simd>, Half<Simd>, Half<Simd>>;
+
+template <class Simd, template <class> class Half>
+using HalfOp = WithStaging<PlainHalfOp<Simd, Half>>;
 
 template <class Simd, template <class> class Rhs>
 using S16Op = PlainWordOp<Simd, PairMath<Simd>, AsWords<Simd>, Rhs<Simd>>;

@@ -78,7 +78,14 @@ UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batc
 Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const Type type = type_of(p.flags);
   const Index rows = least(p.m, kTileRows);
-  if (p.weights == nullptr) return find_best(type, rows, p.n, cpu);
+  if (p.weights == nullptr) {
+    // A few rows do best on a wide tile with a K0 of 1, which reads a row-major b where it lies.
+    const bool could_stay = p.m <= kFewRows && p.b.column_stride == 1;
+    const Choice wide = find_kernel(type, 1, cpu, [&](const Kernel& kernel) {
+      return could_stay && kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0;
+    });
+    return wide.kernel != nullptr ? tallest_like(wide, rows, cpu) : find_best(type, rows, p.n, cpu);
+  }
   const Choice one_row = find_exact(type, 1, p.weights->n0, p.weights->k0, cpu);
   return one_row.kernel != nullptr ? tallest_like(one_row, 2 * rows - 1, cpu) : one_row;
 }
@@ -181,6 +188,58 @@ bool stack_rows(ukrt_matmul_params_t& p, const ukrt_batch_t& batch) {
   return true;
 }
 
+// A small product of row-major matrices in whole tiles needs no plan, and cannot overflow. Returns
+// false, with nothing done, for any other call, valid or not.
+UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
+  const ukrt_weights_t* const weights = p.weights;
+  const Index b_row = weights != nullptr ? 0 : p.b.row_stride;
+  if ((bits_beyond(p.m | p.n | p.k, 7) |
+       bits_beyond(p.a.row_stride | b_row | p.out.row_stride, 20) |
+       (p.flags & ~(IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE))) != 0 ||
+      p.m * p.n * p.k == 0 || p.a.column_stride != 1 || p.out.column_stride != 1 ||
+      p.out.row_stride < p.n || p.bias != nullptr || p.threads < 0 || p.a.data == nullptr ||
+      p.out.data == nullptr) {
+    return false;
+  }
+  const Type type = type_of(p.flags);
+  if (weights != nullptr ? weights->element != traits_of(type).rhs || weights->k != p.k ||
+                               weights->n != p.n || is_block_scaled(type)
+                         : type != Type::kF32 || p.b.column_stride != 1 || p.b.data == nullptr) {
+    return false;
+  }
+  const CpuBits cpu = cpu_of(p.cpu_data);
+  const Choice choice = find_kernel(type, least(p.m, kTileRows), cpu, [&](const Kernel& kernel) {
+    return weights != nullptr ? kernel.n0 == weights->n0 && kernel.k0 == weights->k0
+                              : kernel.n0 <= p.n && kernel.k0 == 1;
+  });
+  if (choice.kernel == nullptr) return false;
+  const Kernel& kernel = *choice.kernel;
+  if (((p.n & (kernel.n0 - 1)) | (p.k & (kernel.k0 - 1))) != 0) return false;
+  const Index lhs_row = p.a.row_stride * kernel.lhs_nibbles / 2;
+  const Index out_row = p.out.row_stride * kernel.out_bytes;
+  Region region = {
+      .lhs = static_cast<const Byte*>(p.a.data),
+      .lhs_tile = kernel.m0 * lhs_row,
+      .lhs_step = kernel.lhs_row_bytes,
+      .lhs_row = lhs_row,
+      .rhs = weights != nullptr ? tiles_of(*weights) : static_cast<const Byte*>(p.b.data),
+      .rhs_tile = weights != nullptr ? weights->panel_bytes : kernel.rhs_tile_bytes,
+      .rhs_step = weights != nullptr ? kernel.rhs_tile_bytes : b_row * 4,
+      .out = static_cast<Byte*>(p.out.data),
+      .out_down = kernel.m0 * out_row,
+      .out_across = Index{kernel.n0} * kernel.out_bytes,
+      .out_row = out_row,
+      .m = 0,
+      .n = p.n >> floor_log2(kernel.n0),
+      .k = p.k >> floor_log2(kernel.k0),
+      .fetch = nullptr,
+      .m0 = 0,
+      .accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
+      .narrow_out = kernel.out_bytes == 2};
+  multiply_rows(choice, cpu, region, p.m, nullptr);
+  return true;
+}
+
 constexpr ukrt_batch_t kSingle = {1, 0, 0, 0};
 
 }  // namespace
@@ -190,6 +249,7 @@ using namespace ukrt;
 
 int ukrt_matmul(const ukrt_matmul_params_t* params) {
   if (params == nullptr) return IREE_UK_STATUS_NULL_POINTER;
+  if (try_in_place(*params)) return kOk;
   Plan plan;
   if (const Status status = check(*params, kSingle, plan)) return status;
   return params->m == 0 || params->n == 0 ? kOk : run(*params, kSingle, plan);

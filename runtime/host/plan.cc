@@ -6,8 +6,6 @@
 namespace ukrt {
 namespace {
 
-// Up to this many rows, each weight is used too little for anything but its reading to matter.
-constexpr Index kFewRows = 8;
 constexpr Index kL1Bytes = 32 << 10;
 // Rows of b to read side by side: few enough for the prefetcher, and to share L1's ways.
 constexpr Index kStreams = 16;
@@ -15,26 +13,38 @@ constexpr Index kStreams = 16;
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
 
+// Packing b pays once it is used by many rows, or lies so that its rows fall on the same cache sets.
+bool can_leave_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2_bytes) {
+  if (p.weights != nullptr || kernel.k0 != 1 || p.b.column_stride != 1) return false;
+  const int64_t bytes = int64_t{p.k} * p.n / 2 * kernel.rhs_nibbles;
+  if (p.m <= kFewRows || bytes <= kL1Bytes) return true;
+  return p.m <= 256 && bytes <= 4 * l2_bytes && p.b.row_stride % (4096 / kernel.rhs_nibbles) != 0;
+}
+
 // In tiles and steps.
-Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index tiles, Index steps,
-                      Index l2_bytes) {
+Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index tiles, Index steps, Index l2_bytes) {
   const Kernel& kernel = *plan.choice.kernel;
-  const bool plain_rows =
-      p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
+  const Index step_bytes = kernel.rhs_tile_bytes;
+  const bool plain_rows = p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
   if (p.m <= kFewRows && p.weights != nullptr) return {tiles, steps};
   if (p.m <= kFewRows) {
     // Follows b's own order through memory, in pieces that stay in L1 once packed.
-    const Index piece = kL1Bytes / kernel.rhs_tile_bytes;
+    const Index piece = kL1Bytes / step_bytes;
     if (steps <= piece / tiles) return {tiles, steps};
-    if (plan.rhs_in_place) return {tiles, kStreams};
+    if (plan.rhs_in_place) {
+      // Narrow elements do less work for each visit to the sums. A second pass must find them in L2.
+      const Index stretch = kernel.rhs_nibbles < 8 ? 2 * kStreams : kStreams;
+      return {p.m > kernel.m0 ? l2_bytes / 4 / stretch / step_bytes : tiles, stretch};
+    }
     const Index stretch = plain_rows ? kStreams : least(steps, piece);
     return {piece / stretch, stretch};
   }
-  // Quantised rows serve every slab, so they are not made in stretches. Slabs of a row-major b are
-  // wide, so that each of its rows gives a long run.
-  const Index stretch_bytes =
-      is_block_scaled(kernel.type) ? l2_bytes / 8 : l2_bytes / (plain_rows ? 64 : kStretchesPerL2);
-  return block_for_l2(kernel, tiles, steps, l2_bytes, stretch_bytes);
+  // Quantised rows serve every slab, so they are made in as few stretches as can be. Slabs of a
+  // row-major b are shallow and wide, so that each of its rows gives a long run.
+  Index stretches = plain_rows ? 4 * kStretchesPerL2 : kStretchesPerL2;
+  if (plain_rows && kernel.k0 == 1 && !plan.rhs_in_place) stretches /= 2;
+  if (is_block_scaled(kernel.type)) stretches = kStretchesPerL2 / 2;
+  return block_for_l2(kernel, tiles, steps, l2_bytes, l2_bytes / stretches);
 }
 
 }  // namespace
@@ -47,16 +57,16 @@ void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index l2_bytes = machine().l2_bytes;
   const Index tiles = ceil_div(p.n, kernel.n0);
   const Index steps = most(ceil_div(p.k, kernel.k0), 1);
-  const bool small_rhs = steps <= kL1Bytes / kernel.rhs_tile_bytes / tiles;
 
   plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
+  plan.prefetches =
+      p.m > kFewRows && (int64_t{p.m} + p.n) * steps > l2_bytes / kernel.lhs_row_bytes;
   // One pass over the weights beats one for each power of two in m.
   plan.pads_rows = p.m < kernel.m0;
   const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
   plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !is_block_scaled(kernel.type) &&
                       !wants_dense_lhs && !plan.pads_rows;
-  plan.rhs_in_place = p.weights == nullptr && kernel.k0 == 1 && p.b.column_stride == 1 &&
-                      (small_rhs || p.m <= kFewRows);
+  plan.rhs_in_place = can_leave_rhs(p, kernel, l2_bytes);
 
   Blocking blocking = blocking_for(p, plan, tiles, steps, l2_bytes);
   const Index row_bytes = kernel.lhs_row_bytes;

@@ -10,6 +10,9 @@
 
 namespace ukrt {
 
+// Up to this many rows, each weight is used too little for anything but its reading to matter.
+constexpr Index kFewRows = 8;
+
 struct Plan {
   Choice choice;
   CpuBits cpu;
@@ -18,7 +21,8 @@ struct Plan {
   bool has_epilogue;  // a bias or a clamp
   // Whole tiles use these in place. The rest goes through the workspace.
   bool lhs_in_place, rhs_in_place, out_in_place;
-  bool pads_rows;  // the last tile's spare rows are computed and dropped
+  bool prefetches;  // the operands do not all fit L2
+  bool pads_rows;   // the last tile's spare rows are computed and dropped
   // The largest block, in elements: multiples of the tile.
   Index rows, columns, depth;
   // Of the workspace for one thread: multiples of a cache line.
@@ -30,6 +34,10 @@ Index workspace_per_thread();
 
 // For checked, non-empty parameters. Fills in all but `choice`, `cpu`, `bounds` and `a_bits`.
 void plan_blocks(const ukrt_matmul_params_t& params, Plan& plan);
+
+// Runs a region that is `rows` high: whole tiles, and then shorter kernels for what is left. It
+// prefetches if there is a `next_rhs`.
+void multiply_rows(Choice choice, CpuBits cpu, Region& region, Index rows, const Runs* next_rhs);
 
 // Computes a rectangle of one product of the batch. It begins at the corner of a tile.
 void run_rectangle(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch,

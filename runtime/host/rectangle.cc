@@ -24,7 +24,7 @@ class Rectangle {
 
   void run(Range rows, Range columns) {
     const Index row_end = rows.first + rows.count;
-    const Index end = columns.first + columns.count;
+    const Index end = column_end_ = columns.first + columns.count;
     // A partial last tile needs the workspace. Others join it there, since a block of one is slow.
     // Which ones must not depend on the rectangle: the two ways may round subnormals differently.
     const Index last_block = least(plan_.columns, Index{kernel_.block_tiles} * kernel_.n0);
@@ -74,7 +74,9 @@ class Rectangle {
       region.k = (depth.count + kernel_.k0 - 1) >> floor_log2(kernel_.k0);
       supply_lhs(depth, plan_.lhs_in_place && first < whole_depth, region);
       supply_rhs(depth, columns, plan_.rhs_in_place && !ragged, region);
-      multiply(region);
+      const Runs next = plan_.prefetches ? next_rhs(depth, columns) : Runs{};
+      multiply_rows(plan_.choice, plan_.cpu, region, plan_.pads_rows ? kernel_.m0 : rows_.count,
+                    plan_.prefetches ? &next : nullptr);
       region.accumulate = true;
       first += depth.count;
     }
@@ -116,9 +118,7 @@ class Rectangle {
     region.rhs_step = kernel_.rhs_tile_bytes;
     if (p_.weights != nullptr) {
       region.rhs_tile = p_.weights->panel_bytes;
-      region.rhs = reinterpret_cast<const Byte*>(p_.weights + 1) +
-                   (columns.first >> floor_log2(kernel_.n0)) * region.rhs_tile +
-                   (depth.first >> floor_log2(kernel_.k0)) * region.rhs_step;
+      region.rhs = tiles_at(depth.first, columns.first);
     } else if (in_place) {
       region.rhs = address_of(p_.b.data, b_offset_ + depth.first * p_.b.row_stride + columns.first,
                               traits_.rhs_bits);
@@ -132,23 +132,35 @@ class Rectangle {
     }
   }
 
-  // Whole tiles of rows, and then shorter kernels for what is left.
-  void multiply(Region region) const {
-    region.m0 = kernel_.m0;
-    region.m = plan_.pads_rows ? 1 : rows_.count >> floor_log2(kernel_.m0);
-    if (region.m > 0) kernel_.run(region);
-    Index left = rows_.count - region.m * kernel_.m0;
-    if (left <= 0) return;
-    region.lhs += region.m * region.lhs_tile;
-    region.out += region.m * region.out_down;
-    region.m = 1;
-    for (; left > 0; left -= region.m0) {
-      const Kernel& shorter = *tallest_like(plan_.choice, left, plan_.cpu).kernel;
-      region.m0 = shorter.m0;
-      shorter.run(region);
-      region.lhs += region.m0 * region.lhs_row;
-      region.out += region.m0 * region.out_row;
+  // The part of b that the block after this one will read.
+  [[nodiscard]] Runs next_rhs(Range depth, Range columns) const {
+    Index first_k = depth.first + depth.count;
+    Index column = columns.first;
+    if (first_k == p_.k) {
+      first_k = 0;
+      column += columns.count;
     }
+    const Index count = first_k > 0 ? columns.count : least(plan_.columns, column_end_ - column);
+    const Index rows = least(plan_.depth, p_.k - first_k);
+    if (count <= 0) return {};
+    if (p_.weights != nullptr) {
+      return {tiles_at(first_k, column), ceil_div(count, kernel_.n0), p_.weights->panel_bytes,
+              ceil_div(rows, kernel_.k0) * kernel_.rhs_tile_bytes};
+    }
+    const int bits = traits_.rhs_bits;
+    const bool by_rows = p_.b.column_stride == 1;
+    if (is_block_scaled(kernel_.type) || !(by_rows || p_.b.row_stride == 1) || rows == 1 ||
+        count == 1)
+      return {};
+    return {address_of(p_.b.data,
+                       b_offset_ + first_k * p_.b.row_stride + column * p_.b.column_stride, bits),
+            by_rows ? rows : count, bytes_of(by_rows ? p_.b.row_stride : p_.b.column_stride, bits),
+            bytes_of(by_rows ? count : rows, bits)};
+  }
+
+  [[nodiscard]] const Byte* tiles_at(Index k, Index column) const {
+    return tiles_of(*p_.weights) + (column >> floor_log2(kernel_.n0)) * p_.weights->panel_bytes +
+           (k >> floor_log2(kernel_.k0)) * kernel_.rhs_tile_bytes;
   }
 
   void apply_epilogue(const Region& region, Range columns) const {
@@ -206,10 +218,31 @@ class Rectangle {
   Index a_offset_, b_offset_, out_offset_;
   Byte *lhs_, *rhs_, *sums_;
   Range rows_ = {};
+  Index column_end_ = 0;
   Index packed_depth_ = -1;  // where along k the stretch of rows_ in lhs_ begins
 };
 
 }  // namespace
+
+void multiply_rows(Choice choice, CpuBits cpu, Region& region, Index rows, const Runs* next_rhs) {
+  const Kernel& kernel = *choice.kernel;
+  region.m0 = kernel.m0;
+  region.m = rows >> floor_log2(kernel.m0);
+  if (region.m > 0) next_rhs != nullptr ? run_slab(kernel, region, *next_rhs) : kernel.run(region);
+  Index left = rows - region.m * kernel.m0;
+  if (left == 0) return;
+  Region rest = region;
+  rest.lhs += region.m * region.lhs_tile;
+  rest.out += region.m * region.out_down;
+  rest.m = 1;
+  for (; left > 0; left -= rest.m0) {
+    const Kernel& shorter = *tallest_like(choice, left, cpu).kernel;
+    rest.m0 = shorter.m0;
+    shorter.run(rest);
+    rest.lhs += rest.m0 * rest.lhs_row;
+    rest.out += rest.m0 * rest.out_row;
+  }
+}
 
 void run_rectangle(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch,
                    Index item, Range rows, Range columns, Byte* workspace) {

@@ -15,6 +15,10 @@ struct alignas(64) ukrt_weights_t {
 
 namespace ukrt {
 
+inline const Byte* tiles_of(const ukrt_weights_t& weights) {
+  return reinterpret_cast<const Byte*>(&weights + 1);
+}
+
 // The pack type that moves elements of this size.
 constexpr uint32_t move_flags(int bits) {
   const uint32_t narrow = bits == 16 ? IREE_UK_FLAG_PACK_TYPE_F16F16 : IREE_UK_FLAG_PACK_TYPE_I8I8;
