@@ -12,6 +12,6 @@ def best_seconds(*contenders: Callable[[], object], budget: float = 0.5) -> list
     while (rounds := rounds + 1) <= 3 or time.perf_counter() < end:
         for i, contender in enumerate(contenders):
             if best[i] < 0.02:  # the one before has had the caches
-                contender()
+                timeit.timeit(contender, number=6 if best[i] < 0.002 else 2)
             best[i] = min(best[i], timeit.timeit(contender, number=counts[i]) / counts[i])
     return best

@@ -18,8 +18,9 @@ consteval auto block_scaled_tiles() {
   using Op = BlockScaledOp<Vnni, BlockDot, T, 16>;
   constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
   constexpr Shape kFull = {.n0 = 16, .rows = 4, .tiles = 3, .fetches = true};
-  return join(kernel<Op, Shape{16, 1, 2}>(T, 1, kDepth), kernel<Op, Shape{16, 2, 2}>(T, 2, kDepth),
-              kernel<Op, kFull>(T, 4, kDepth), kernel<Op, kFull>(T, 8, kDepth));
+  // These do too much for each byte for the core to run far enough ahead of memory by itself.
+  constexpr auto few = [](int rows, int tiles) { return Shape{.n0 = 16, .rows = rows, .tiles = tiles, .lookahead = 8192 / tiles}; };
+  return join(kernel<Op, few(1, 1)>(T, 1, kDepth), kernel<Op, few(2, 2)>(T, 2, kDepth), kernel<Op, few(4, 3)>(T, 4, kDepth), kernel<Op, kFull>(T, 8, kDepth));
 }
 
 constexpr auto kTable = kernel_table(

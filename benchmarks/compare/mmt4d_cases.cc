@@ -136,7 +136,8 @@ void compare_mmt4d(const Session& session) {
   for (const iree_uk_kernel_t& kernel : kKernels) {
     const Type& type = type_of(kernel.flags);
     const iree_uk_tile_t tile = kernel.tile;
-    const bool emitted = (tile.K0 != 4 || tile.N0 != 16) && (tile.K0 != 1 || tile.N0 <= 16);
+    const bool emitted =
+        (tile.K0 != 4 || tile.N0 != 16) && (tile.K0 != 1 || tile.N0 <= 16) && tile.N0 > 1;
     if (kernel.flags != type.flags || !iree_has(type) || !emitted ||
         std::string(kernel.tier) == "generic")
       continue;

@@ -20,7 +20,7 @@ int iree_uk_mmt4d_best_tile(uint32_t flags, Index m, Index n, Index k, const uin
   if (tile == nullptr) return IREE_UK_STATUS_NULL_POINTER;
   if (const Status status = check_mmt4d_flags(flags)) return status;
   if ((m | n | k) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
-  const Choice best = find_best(type_of(flags), m, n, cpu_of(cpu_data));
+  const Choice best = find_best(type_of(flags), m, n, k, cpu_of(cpu_data));
   *tile = describe(*best.tier, *best.kernel).tile;
   return kOk;
 }

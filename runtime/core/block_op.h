@@ -17,6 +17,7 @@ struct BlockScaledOp {
   static constexpr int kRows = 1;
   static constexpr int kCols = Simd::kLanes;
   static constexpr int kRhsBytes = 4 * kCols;
+  static constexpr int kTileBytes = N0 * rhs_run(T, 0);
   static constexpr int kGroups = RhsBlock<T>::kGroups;
 
   static UKRT_INLINE Acc zero() { return Acc{}; }

@@ -87,7 +87,7 @@ void run_dense_tile(const Byte* lhs, const Byte* rhs, Byte* out, Index k, uint32
   if (k < 1) __builtin_unreachable();
   run_bands<Op, S>(dense_tile(lhs, rhs, out, k, (flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
                               kMayBeNarrow ? kernel.out_bytes : 4, Op::kLhsBytes,
-                              S.n0 / Op::kCols * Op::kRhsBytes, S.rows * Op::kRows, S.n0),
+                              tile_bytes<Op, S>(), S.rows * Op::kRows, S.n0),
                    lhs, out);
 }
 
@@ -109,7 +109,8 @@ consteval Kernels<1> kernel(Type type, int m0, int k0, TileFunction run_tile = r
         .k0 = static_cast<uint8_t>(k0),
         .block_tiles = static_cast<uint8_t>(S.tiles),
         .gathers_rows = Op::kRows > 1,
-        .can_pause = S.chains == 1 || traits_of(type).out == Element::kS32}}};
+        .can_pause = (S.chains == 1 && !requires { Op::kAddsLanes; }) ||
+                     traits_of(type).out == Element::kS32}}};
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ struct Shape {
   int chains = 1;        // independent sums over interleaved steps, to hide latency; a power of two
   bool tall = false;     // fragments down are whole tiles, not parts of one
   bool fetches = false;  // works through the region's FetchQueue
-  int lookahead = 0;     // how many bytes along each step of the rhs to prefetch
+  int lookahead = 0;     // prefetches the rhs this many bytes past its loads
 };
 
 namespace {
@@ -46,6 +46,12 @@ struct Cursor {
   const Byte* rhs;
   Index rhs_tile, rhs_step;
 };
+
+template <class Op, Shape S>
+constexpr Index tile_bytes() {
+  if constexpr (requires { Op::kTileBytes; }) return Op::kTileBytes;
+  return S.n0 / Op::kCols * Op::kRhsBytes;
+}
 
 // Several steps of one tile, unrolled so that each fragment's place is a constant. The rhs tiles
 // lie end to end. So do the lhs tiles, or else each row's steps do.
@@ -205,16 +211,19 @@ class RegisterBlock {
     }
   }
 
+  template <int Steps>
+  static UKRT_INLINE void prefetch_rhs(const Cursor& at) {
+    constexpr int kLines = ceil_div(tile_bytes<Op, S>(), kCacheLine);
+    UKRT_UNROLL
+    for (int i = 0; i < Steps * S.tiles * kLines; ++i) {
+      const Byte* const tile = at.rhs + i / kLines % S.tiles * at.rhs_tile + i / kLines / S.tiles * at.rhs_step;
+      __builtin_prefetch(tile + i % kLines * kCacheLine + S.lookahead);
+    }
+  }
+
   template <class StepOp>
   static UKRT_INLINE void step(Sums& sums, Cursor& at) {
-    if constexpr (S.lookahead > 0) {
-      constexpr int kLines = ceil_div(kAcross * Op::kRhsBytes, kCacheLine);
-      constexpr int kAll = steps_of<StepOp>() * kLines;
-      UKRT_UNROLL
-      for (int i = 0; i < kAll; ++i)
-        __builtin_prefetch(at.rhs + i / kLines * at.rhs_step + i % kLines * kCacheLine +
-                           S.lookahead);
-    }
+    if constexpr (S.lookahead > 0) prefetch_rhs<steps_of<StepOp>()>(at);
     if constexpr (requires { StepOp::kGroups; }) {
       typename StepOp::Sum block[S.rows][kAcross];
       const auto lhs_of = [&](int i) { return at.lhs + i * at.lhs_fragment; };

@@ -16,8 +16,8 @@ Choice tallest_like(Choice choice, Index rows, CpuBits cpu);
 // The best kernel whose tile fits a whole number of times across, and at least once down.
 Choice find_piece(Type type, Index m0, Index n0, Index k0, CpuBits cpu);
 
-// The kernel of the fastest tile for m x n outputs. There is one for every type.
-Choice find_best(Type type, Index m, Index n, CpuBits cpu);
+// The kernel of the fastest tile for m x k by k x n elements. There is one for every type.
+Choice find_best(Type type, Index m, Index n, Index k, CpuBits cpu);
 
 namespace {
 
@@ -41,6 +41,11 @@ UKRT_INLINE Choice find_exact(Type type, Index m0, Index n0, Index k0, CpuBits c
   if (m0 > kMaxKernelRows || (m0 & (m0 - 1)) != 0) return {};
   return find_kernel(type, m0, cpu,
                      [=](const Kernel& kernel) { return kernel.n0 == n0 && kernel.k0 == k0; });
+}
+
+// A kernel whose vectors lie along K, if k is enough to fill them.
+UKRT_INLINE Choice find_one_column(Type type, Index k, CpuBits cpu) {
+  return find_kernel(type, 1, cpu, [=](const Kernel& kernel) { return kernel.n0 == 1 && k >= 2 * kernel.k0; });
 }
 
 // The generic tier has both of these, so the search ends.

@@ -79,12 +79,14 @@ Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const Type type = type_of(p.flags);
   const Index rows = least(p.m, kTileRows);
   if (p.weights == nullptr) {
-    // A few rows do best on a wide tile with a K0 of 1, which reads a row-major b where it lies.
-    const bool could_stay = p.m <= kFewRows && p.b.column_stride == 1;
-    const Choice wide = find_kernel(type, 1, cpu, [&](const Kernel& kernel) {
-      return could_stay && kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0;
-    });
-    return wide.kernel != nullptr ? tallest_like(wide, rows, cpu) : find_best(type, rows, p.n, cpu);
+    // For a few rows, some tiers have a tile that reads b where it lies.
+    Choice in_place = {};
+    if (p.m <= kFewRows && p.b.row_stride == 1) {
+      in_place = find_one_column(type, p.k, cpu);
+    } else if (p.m <= kFewRows && p.b.column_stride == 1) {
+      in_place = find_kernel(type, 1, cpu, [&](const Kernel& kernel) { return kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0; });
+    }
+    return in_place.kernel != nullptr ? tallest_like(in_place, rows, cpu) : find_best(type, rows, p.n, p.k, cpu);
   }
   const Choice one_row = find_exact(type, 1, p.weights->n0, p.weights->k0, cpu);
   return one_row.kernel != nullptr ? tallest_like(one_row, 2 * rows - 1, cpu) : one_row;
@@ -188,15 +190,18 @@ bool stack_rows(ukrt_matmul_params_t& p, const ukrt_batch_t& batch) {
   return true;
 }
 
-// A small product of row-major matrices in whole tiles needs no plan, and cannot overflow. Returns
+// Too small for a second thread, and with a b that L2 holds with ease.
+constexpr Index kSmallProduct = 1 << 21;
+
+// A small product of row-major matrices needs no plan, and cannot overflow. Returns
 // false, with nothing done, for any other call, valid or not.
 UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
   const ukrt_weights_t* const weights = p.weights;
   const Index b_row = weights != nullptr ? 0 : p.b.row_stride;
-  if ((bits_beyond(p.m | p.n | p.k, 7) |
+  if ((bits_beyond(p.m | p.n | p.k, 10) |
        bits_beyond(p.a.row_stride | b_row | p.out.row_stride, 20) |
        (p.flags & ~(IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE))) != 0 ||
-      p.m * p.n * p.k == 0 || p.a.column_stride != 1 || p.out.column_stride != 1 ||
+      p.m * p.n * p.k == 0 || (p.m + 32) * p.n * p.k > kSmallProduct || p.a.column_stride != 1 || p.out.column_stride != 1 ||
       p.out.row_stride < p.n || p.bias != nullptr || p.threads < 0 || p.a.data == nullptr ||
       p.out.data == nullptr) {
     return false;
@@ -214,7 +219,10 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
   });
   if (choice.kernel == nullptr) return false;
   const Kernel& kernel = *choice.kernel;
-  if (((p.n & (kernel.n0 - 1)) | (p.k & (kernel.k0 - 1))) != 0) return false;
+  const bool accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
+  const Index spare = p.n & (kernel.n0 - 1);
+  if ((p.k & (kernel.k0 - 1)) != 0 || (spare != 0 && (accumulate || weights != nullptr)))
+    return false;
   const Index lhs_row = p.a.row_stride * kernel.lhs_nibbles / 2;
   const Index out_row = p.out.row_stride * kernel.out_bytes;
   Region region = {
@@ -234,8 +242,17 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
       .k = p.k >> floor_log2(kernel.k0),
       .fetch = nullptr,
       .m0 = 0,
-      .accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0,
+      .accumulate = accumulate,
       .narrow_out = kernel.out_bytes == 2};
+  if (spare != 0) {  // The last tile overlaps the one before it, and the two make a block.
+    Region last = region;
+    last.rhs += (region.n - 1) * region.rhs_tile;
+    last.out += (region.n - 1) * region.out_across;
+    last.rhs_tile = last.out_across = spare * 4;
+    last.n = 2;
+    multiply_rows(choice, cpu, last, p.m, nullptr);
+    if (--region.n == 0) return true;
+  }
   multiply_rows(choice, cpu, region, p.m, nullptr);
   return true;
 }

@@ -13,8 +13,10 @@ constexpr Index kStreams = 16;
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
 
-// Packing b pays once it is used by many rows, or lies so that its rows fall on the same cache sets.
+// Packing b pays once it is used by many rows, or lies so that its rows fall on the same cache
+// sets.
 bool can_leave_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2_bytes) {
+  if (p.weights == nullptr && kernel.n0 == 1) return p.b.row_stride == 1;
   if (p.weights != nullptr || kernel.k0 != 1 || p.b.column_stride != 1) return false;
   const int64_t bytes = int64_t{p.k} * p.n / 2 * kernel.rhs_nibbles;
   if (p.m <= kFewRows || bytes <= kL1Bytes) return true;
@@ -22,17 +24,22 @@ bool can_leave_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2
 }
 
 // In tiles and steps.
-Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index tiles, Index steps, Index l2_bytes) {
+Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index tiles, Index steps,
+                      Index l2_bytes) {
   const Kernel& kernel = *plan.choice.kernel;
   const Index step_bytes = kernel.rhs_tile_bytes;
-  const bool plain_rows = p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
+  const bool plain_rows =
+      p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
   if (p.m <= kFewRows && p.weights != nullptr) return {tiles, steps};
+  if (p.m <= kFewRows && kernel.n0 == 1 && plan.rhs_in_place)
+    return {least(tiles, most(l2_bytes / 4 / step_bytes / steps, kernel.block_tiles)), steps};
   if (p.m <= kFewRows) {
     // Follows b's own order through memory, in pieces that stay in L1 once packed.
     const Index piece = kL1Bytes / step_bytes;
     if (steps <= piece / tiles) return {tiles, steps};
     if (plan.rhs_in_place) {
-      // Narrow elements do less work for each visit to the sums. A second pass must find them in L2.
+      // Narrow elements do less work for each visit to the sums. A second pass must find them in
+      // L2.
       const Index stretch = kernel.rhs_nibbles < 8 ? 2 * kStreams : kStreams;
       return {p.m > kernel.m0 ? l2_bytes / 4 / stretch / step_bytes : tiles, stretch};
     }
@@ -73,7 +80,8 @@ void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index lhs_capacity = kLhsCaches * l2_bytes / (kernel.m0 * row_bytes);
   if (!plan.lhs_in_place) blocking.stretch = least(blocking.stretch, lhs_capacity);
   const bool ragged_depth = p.k % kernel.k0 != 0;
-  const bool one_stretch = blocking.stretch >= steps && !(plan.lhs_in_place && ragged_depth);
+  const bool one_stretch =
+      blocking.stretch >= steps && !((plan.lhs_in_place || plan.rhs_in_place) && ragged_depth);
   const bool narrow_is_final = one_stretch && !plan.has_epilogue;
   plan.out_in_place =
       p.out.column_stride == 1 && !plan.pads_rows && (traits.out_bits == 32 || narrow_is_final);
@@ -94,10 +102,14 @@ void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.columns = blocking.width * kernel.n0;
   plan.depth = blocking.stretch * kernel.k0;
   const Index lhs_steps = plan.lhs_in_place ? Index{ragged_depth} : blocking.stretch;
-  Index rhs_width = p.weights != nullptr ? 0 : blocking.width;
-  if (plan.rhs_in_place) rhs_width = ragged_width ? least(rhs_width, kernel.block_tiles) : 0;
+  // In tile steps. In place, only a partial last step or the last block of columns is packed.
+  Index rhs_steps = p.weights != nullptr ? 0 : blocking.width * blocking.stretch;
+  if (plan.rhs_in_place) {
+    rhs_steps = ragged_width ? least(blocking.width, kernel.block_tiles) * blocking.stretch
+                             : blocking.width * Index{ragged_depth};
+  }
   plan.lhs_bytes = round_up(plan.rows * lhs_steps * row_bytes, kCacheLine);
-  plan.rhs_bytes = round_up(rhs_width * blocking.stretch * kernel.rhs_tile_bytes, kCacheLine);
+  plan.rhs_bytes = round_up(rhs_steps * kernel.rhs_tile_bytes, kCacheLine);
   plan.sums_bytes = round_up(plan.rows * sums_width * kernel.n0 * 4, kCacheLine);
 }
 

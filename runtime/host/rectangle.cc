@@ -66,14 +66,15 @@ class Rectangle {
                tiles * region.out_across, 0);
     }
 
-    // An lhs that is used in place has its last, partial step packed.
-    const Index whole_depth = plan_.lhs_in_place ? p_.k & -Index{kernel_.k0} : p_.k;
+    // An operand that is used in place has its last, partial step packed.
+    const Index whole_depth =
+        plan_.lhs_in_place || plan_.rhs_in_place ? p_.k & -Index{kernel_.k0} : p_.k;
     for (Index first = 0; first < p_.k;) {
       const Range depth = {
           first, first < whole_depth ? least(plan_.depth, whole_depth - first) : p_.k - first};
       region.k = (depth.count + kernel_.k0 - 1) >> floor_log2(kernel_.k0);
       supply_lhs(depth, plan_.lhs_in_place && first < whole_depth, region);
-      supply_rhs(depth, columns, plan_.rhs_in_place && !ragged, region);
+      supply_rhs(depth, columns, plan_.rhs_in_place && !ragged && first < whole_depth, region);
       const Runs next = plan_.prefetches ? next_rhs(depth, columns) : Runs{};
       multiply_rows(plan_.choice, plan_.cpu, region, plan_.pads_rows ? kernel_.m0 : rows_.count,
                     plan_.prefetches ? &next : nullptr);
@@ -120,10 +121,12 @@ class Rectangle {
       region.rhs_tile = p_.weights->panel_bytes;
       region.rhs = tiles_at(depth.first, columns.first);
     } else if (in_place) {
-      region.rhs = address_of(p_.b.data, b_offset_ + depth.first * p_.b.row_stride + columns.first,
-                              traits_.rhs_bits);
-      region.rhs_tile = kernel_.rhs_tile_bytes;
-      region.rhs_step = bytes_of(p_.k > 1 ? p_.b.row_stride : 0, traits_.rhs_bits);
+      const int bits = traits_.rhs_bits;
+      region.rhs = address_of(
+          p_.b.data, b_offset_ + depth.first * p_.b.row_stride + columns.first * p_.b.column_stride,
+          bits);
+      region.rhs_tile = bytes_of(p_.n > 1 ? kernel_.n0 * p_.b.column_stride : 0, bits);
+      region.rhs_step = bytes_of(p_.k > 1 ? kernel_.k0 * p_.b.row_stride : 0, bits);
     } else {
       pack_rhs(kernel_.type, p_.b, b_offset_, depth, columns, kernel_.n0, kernel_.k0, rhs_,
                plan_.cpu);

@@ -96,7 +96,7 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (const Status status = check_rhs(type, b, k, n, 1, 0)) return status;
 
   const CpuBits cpu = cpu_of(cpu_data);
-  const Kernel& kernel = *find_best(type, 1, n, cpu).kernel;
+  const Kernel& kernel = *find_best(type, 1, n, k, cpu).kernel;
   Index panel_bytes = 0;
   Index tile_bytes = 0;
   if (__builtin_mul_overflow(ceil_div(k, kernel.k0), kernel.rhs_tile_bytes, &panel_bytes) ||

@@ -103,7 +103,7 @@ std::string test_moves(const iree_uk_kernel_t& kernel) {
                                           1,
                                           0,
                                           0,
-                                          200,
+                                          5 * tile.columns + 7,
                                           tile.columns + 1,
                                           1,
                                           1,

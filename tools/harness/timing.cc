@@ -31,7 +31,7 @@ std::vector<double> best_seconds(const std::vector<Work>& contenders, double bud
   for (int round = 1; round <= kFewestRounds || spent < budget; ++round) {
     for (size_t i = 0; i < contenders.size(); ++i) {
       // The one before has had the caches, so short works get them back first.
-      if (best[i] < 0.02) spent += seconds_of(contenders[i], 2);
+      if (best[i] < 0.02) spent += seconds_of(contenders[i], best[i] < 0.002 ? 6 : 2);
       double seconds = seconds_of(contenders[i], counts[i]);
       while (seconds < kSampleSeconds / 2) seconds = seconds_of(contenders[i], counts[i] *= 2);
       best[i] = std::min(best[i], seconds / static_cast<double>(counts[i]));
