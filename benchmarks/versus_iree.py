@@ -87,7 +87,7 @@ def compare_model(flags: list[str]) -> None:
     from tokenizers import Tokenizer
 
     name, length = "Xenova/all-MiniLM-L6-v2", 128
-    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json")).compile()
     tokens = tokenizer.encode("Microkernels multiply small tiles of large matrices. " * 20).ids[
         :length
     ]

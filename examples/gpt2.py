@@ -1,6 +1,6 @@
 """GPT-2 with its matmuls on ukrt, beside NumPy.
 
-pip install gguf huggingface_hub safetensors tokenizers
+pip install gguf huggingface_hub safetensors 'tokenizers>=1'
 python examples/gpt2.py [numpy] [f32] [bf16] [q8_0] [q4_0]
 """
 
@@ -108,7 +108,7 @@ def main() -> None:
     if unknown := set(options.formats) - set(FORMATS):
         parser.error(f"unknown format: {', '.join(unknown)}")
     tensors = load_file(hf_hub_download(MODEL, "model.safetensors"))
-    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
     prompt: list[int] = tokenizer.encode(TEXT).ids
     for format in options.formats:
         model = Gpt2(tensors, format, options.threads)

@@ -1,8 +1,8 @@
 // Kernels for every type in portable vector code, for processors with no back end of their own.
 #include "runtime/core/block_op.h"
+#include "runtime/core/movers_simd.h"
 #include "runtime/core/region.h"
 #include "runtime/core/rowwise_simd.h"
-#include "runtime/core/transpose.h"
 
 namespace ukrt {
 namespace {

@@ -5,8 +5,8 @@
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
 #include "runtime/core/block_op.h"
+#include "runtime/core/movers_simd.h"
 #include "runtime/core/rowwise_simd.h"
-#include "runtime/core/transpose.h"
 
 namespace ukrt {
 namespace {

@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #include "arch/x86_64/tiers.h"
-#include "runtime/core/transpose.h"
+#include "runtime/core/movers_simd.h"
 
 namespace ukrt {
 

@@ -1,5 +1,6 @@
 // AVX-512 VNNI: every integer and block-scaled type.
 #include "arch/x86_64/byte_ops.h"
+#include "arch/x86_64/s16u4_op.h"
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
 #include "runtime/core/block_op.h"
@@ -19,8 +20,11 @@ consteval auto block_scaled_tiles() {
   constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
   constexpr Shape kFull = {.n0 = 16, .rows = 4, .tiles = 3, .fetches = true};
   // These do too much for each byte for the core to run far enough ahead of memory by itself.
-  constexpr auto few = [](int rows, int tiles) { return Shape{.n0 = 16, .rows = rows, .tiles = tiles, .lookahead = 8192 / tiles}; };
-  return join(kernel<Op, few(1, 1)>(T, 1, kDepth), kernel<Op, few(2, 2)>(T, 2, kDepth), kernel<Op, few(4, 3)>(T, 4, kDepth), kernel<Op, kFull>(T, 8, kDepth));
+  constexpr auto few = [](int rows, int tiles) {
+    return Shape{.n0 = 16, .rows = rows, .tiles = tiles, .lookahead = 8192 / tiles};
+  };
+  return join(kernel<Op, few(1, 1)>(T, 1, kDepth), kernel<Op, few(2, 2)>(T, 2, kDepth),
+              kernel<Op, few(4, 3)>(T, 4, kDepth), kernel<Op, kFull>(T, 8, kDepth));
 }
 
 constexpr auto kTable = kernel_table(

@@ -46,9 +46,13 @@ template <class Op>
 consteval auto dot_tiles(Type type) {
   const int k0 = Op::kRhsBytes * 8 / traits_of(type).rhs_bits;
   constexpr int kTiles = Op::kLanes / 4;  // 16 sums in 32 registers, or 8 in 16
-  return join(kernel<DotOp<Op>, Shape{1, 1, 4}>(type, 1, k0),
-              kernel<DotOp<Op>, Shape{1, 2, 4}>(type, 2, k0),
-              kernel<DotOp<Op>, Shape{1, 4, kTiles}>(type, 4, k0));
+  // Plain matrices are seldom aligned, and loads that straddle lines need the help of a prefetch.
+  constexpr auto shape = [](int rows, int tiles) {
+    return Shape{.n0 = 1, .rows = rows, .tiles = tiles, .lookahead = rows < 4 ? 1024 : 0};
+  };
+  return join(kernel<DotOp<Op>, shape(1, 3)>(type, 1, k0),
+              kernel<DotOp<Op>, shape(2, 3)>(type, 2, k0),
+              kernel<DotOp<Op>, shape(4, kTiles)>(type, 4, k0));
 }
 
 }  // namespace

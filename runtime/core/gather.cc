@@ -184,7 +184,9 @@ class GatheredMmt4d {
 
 }  // namespace
 
-Choice gather_kernel(Type type, CpuBits cpu) { return find_best(type, kRows / 2, kCols, kMaxDepth, cpu); }
+Choice gather_kernel(Type type, CpuBits cpu) {
+  return find_best(type, kRows / 2, kCols, kMaxDepth, cpu);
+}
 
 void run_gathered(const Mmt4dCall& call, const Kernel& kernel, const Rowwise& rowwise) {
   GatheredMmt4d(call, kernel, rowwise).run();

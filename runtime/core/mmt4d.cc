@@ -7,6 +7,8 @@
 namespace ukrt {
 namespace {
 
+// The next slab of rhs is prefetched during this many last rows: slowly enough for memory to keep
+// up.
 constexpr Index kRhsFetchRows = 128;
 
 Choice choose(const Mmt4dCall& call, CpuBits cpu, int& route) {

@@ -1,94 +1,13 @@
-// The one K loop. It keeps a block of sums in registers, and an op supplies the instructions.
-//
-// An op multiplies a fragment of kRows x kCols outputs by one step of K:
-//   Acc                        the fragment's sums; a struct where they fill several registers
-//   kRhsBytes                  the size of one step of the fragment's rhs
-//   zero()
-//   load_lhs(at, row, step)    `row` and `step` are the lhs's strides
-//   load_rhs(at, step)
-//   mac(acc, lhs, rhs)
-//   load_out(at, row)          and store_out(at, row, acc), for 32-bit outputs
-// and, where it needs them:
-//   load_narrow, store_narrow  the same for 16-bit outputs
-//   add(acc, acc)              for blocks that split K into chains
-//   Bulk                       a faster op that takes as many steps as it can, kSteps at a time,
-//                              and may have its lhs converted first (staging.h)
-//   load_nth_lhs<N>(at)        for instructions that take several rows or steps from one register:
-//                              the fragment that is N times kLhsBytes into a contiguous lhs. One
-//                              load holds kLhsPerLoad of them, and a round of the loop takes
-//                              kRoundRows
-//   row_offsets, offset        for instructions whose sums are off by a term for each row
-//   kGroups, begin, fold       for block-scaled types: a step is kGroups integer multiply-adds
-//                              into a Sum, which is then scaled into the Acc
+// The one K loop. It keeps a block of sums in registers, and an op (op.h) supplies the
+// instructions.
 #pragma once
 
 #include "runtime/core/kernel.h"
+#include "runtime/core/round.h"
 #include "runtime/core/staging.h"
 
 namespace ukrt {
-
-struct Shape {
-  int n0;                // the tile's width, a multiple of the op's
-  int rows;              // fragments down
-  int tiles;             // tiles across
-  int chains = 1;        // independent sums over interleaved steps, to hide latency; a power of two
-  bool tall = false;     // fragments down are whole tiles, not parts of one
-  bool fetches = false;  // works through the region's FetchQueue
-  int lookahead = 0;     // prefetches the rhs this many bytes past its loads
-};
-
 namespace {
-
-// Where a block's operands are. `lhs` and `rhs` advance as it runs.
-struct Cursor {
-  const Byte* lhs;
-  Index lhs_fragment, lhs_row, lhs_step;
-  const Byte* rhs;
-  Index rhs_tile, rhs_step;
-};
-
-template <class Op, Shape S>
-constexpr Index tile_bytes() {
-  if constexpr (requires { Op::kTileBytes; }) return Op::kTileBytes;
-  return S.n0 / Op::kCols * Op::kRhsBytes;
-}
-
-// Several steps of one tile, unrolled so that each fragment's place is a constant. The rhs tiles
-// lie end to end. So do the lhs tiles, or else each row's steps do.
-template <class Op, Shape S, bool RowMajor>
-struct Round {
-  static_assert(S.tiles == 1 && !S.tall);
-  static constexpr int kHeight = S.rows * Op::kRows;
-  static constexpr int kAcross = S.n0 / Op::kCols;
-  static constexpr int kSteps =
-      most(S.chains, RowMajor ? Op::kLhsPerLoad : least(Op::kRoundRows / kHeight, 16));
-  static constexpr int kLhsStep = (RowMajor ? 1 : kHeight) * Op::kLhsBytes;
-  static constexpr int kRhsStep = kAcross * Op::kRhsBytes;
-
-  static UKRT_INLINE bool fits(const Cursor& at) {
-    return at.lhs_step == kLhsStep && at.rhs_step == kRhsStep &&
-           (RowMajor || kHeight == 1 || at.lhs_row == Op::kLhsBytes);
-  }
-
-  // The compiler merges the loads that rows and steps share.
-  template <int Step, int Row>
-  static UKRT_INLINE void multiply(auto& sums, const Cursor& at) {
-    constexpr int kNth = RowMajor ? Step : Step * kHeight + Row * Op::kRows;
-    const auto lhs = Op::template load_nth_lhs<kNth>(at.lhs + (RowMajor ? Row * at.lhs_row : 0));
-    UKRT_UNROLL
-    for (int j = 0; j < kAcross; ++j) {
-      auto& sum = sums[Step % S.chains][Row][j];
-      sum = Op::mac(sum, lhs, Op::load_rhs(at.rhs + Step * kRhsStep + j * Op::kRhsBytes, kRhsStep));
-    }
-  }
-
-  template <int... I>
-  static UKRT_INLINE void run(auto& sums, Cursor& at, Indices<I...> /*fragments*/) {
-    (multiply<I / S.rows, I % S.rows>(sums, at), ...);
-    at.lhs += kSteps * kLhsStep;
-    at.rhs += kSteps * kRhsStep;
-  }
-};
 
 template <class Op, Shape S>
 class RegisterBlock {
@@ -216,7 +135,8 @@ class RegisterBlock {
     constexpr int kLines = ceil_div(tile_bytes<Op, S>(), kCacheLine);
     UKRT_UNROLL
     for (int i = 0; i < Steps * S.tiles * kLines; ++i) {
-      const Byte* const tile = at.rhs + i / kLines % S.tiles * at.rhs_tile + i / kLines / S.tiles * at.rhs_step;
+      const Byte* const tile =
+          at.rhs + i / kLines % S.tiles * at.rhs_tile + i / kLines / S.tiles * at.rhs_step;
       __builtin_prefetch(tile + i % kLines * kCacheLine + S.lookahead);
     }
   }

@@ -29,7 +29,8 @@ Choice find_best(Type type, Index m, Index n, Index k, CpuBits cpu) {
     const Choice narrower = find_exact(type, 1, widest.n0 / 2, widest.k0, cpu);
     if (narrower.kernel != nullptr && narrower.tier != &kGenericTier) one_row = narrower;
   }
-  if (const Choice deep = n <= 4 ? find_one_column(type, k, cpu) : Choice{}; deep.kernel != nullptr) one_row = deep;
+  if (const Choice deep = n <= 4 ? find_one_column(type, k, cpu) : Choice{}; deep.kernel != nullptr)
+    one_row = deep;
   // Tiles of 8 rows fill the registers already, so taller ones are not worth much more padding.
   const bool pads_less_by_8 = m < 256 && m > 8 && (m - 1) % 16 < 8;
   return tallest_like(one_row, pads_less_by_8 ? 8 : 2 * least(m, kMaxKernelRows) - 1, cpu);

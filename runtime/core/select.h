@@ -45,7 +45,8 @@ UKRT_INLINE Choice find_exact(Type type, Index m0, Index n0, Index k0, CpuBits c
 
 // A kernel whose vectors lie along K, if k is enough to fill them.
 UKRT_INLINE Choice find_one_column(Type type, Index k, CpuBits cpu) {
-  return find_kernel(type, 1, cpu, [=](const Kernel& kernel) { return kernel.n0 == 1 && k >= 2 * kernel.k0; });
+  return find_kernel(type, 1, cpu,
+                     [=](const Kernel& kernel) { return kernel.n0 == 1 && k >= 2 * kernel.k0; });
 }
 
 // The generic tier has both of these, so the search ends.

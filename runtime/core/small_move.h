@@ -20,9 +20,9 @@ UKRT_INLINE bool try_small_move(const Movers& movers, const Tiling& t, uint32_t 
        (flags & ~kPackFlags)) != 0) {
     return false;
   }
-  const Index dense_zero = (flags & IREE_UK_FLAG_LITERAL_STRIDES) != 0 ? -1 : 0;
+  const bool literal = (flags & IREE_UK_FLAG_LITERAL_STRIDES) != 0;
   const auto is = [=](Index stride, Index dense) {
-    return (stride != 0 ? stride : dense & ~dense_zero) == dense;
+    return stride == dense || (stride == 0 && !literal);
   };
   const Index tile = size[2] * size[3];
   const bool outer = (flags & IREE_UK_FLAG_PACK_TRANSPOSE_OUTER) != 0;

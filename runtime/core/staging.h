@@ -7,17 +7,11 @@
 //   turn
 #pragma once
 
+#include "runtime/core/op.h"
 #include "runtime/core/vector.h"
 
 namespace ukrt {
 namespace {
-
-// Steps of the tile that one instruction takes.
-template <class Op>
-constexpr int steps_of() {
-  if constexpr (requires { Op::kSteps; }) return Op::kSteps;
-  return 1;
-}
 
 // For adjacent rows: each turn of the K loop converts one word of each. It works a few turns ahead,
 // since loads from a store that is still in flight run at half the rate.

@@ -1,4 +1,4 @@
-add_library(ukrt_host OBJECT cpu.cc matmul.cc plan.cc rectangle.cc thread_pool.cc weights.cc
+add_library(ukrt_host OBJECT cpu.cc matmul.cc plan.cc rectangle.cc share.cc thread_pool.cc weights.cc
             ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)

@@ -2,6 +2,7 @@
 
 #include "runtime/core/blocking.h"
 #include "runtime/host/cpu.h"
+#include "runtime/host/weights.h"
 
 namespace ukrt {
 namespace {
@@ -12,6 +13,26 @@ constexpr Index kStreams = 16;
 // Sizes, in L2 caches, of the buffers that are read from further out.
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
+
+Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
+  const Type type = type_of(p.flags);
+  const Index rows = least(p.m, kTileRows);
+  if (p.weights == nullptr) {
+    // For a few rows, some tiers have a tile that reads b where it lies.
+    Choice in_place = {};
+    if (p.m <= kFewRows && p.b.row_stride == 1) {
+      in_place = find_one_column(type, p.k, cpu);
+    } else if (p.m <= kFewRows && p.b.column_stride == 1) {
+      in_place = find_kernel(type, 1, cpu, [&](const Kernel& kernel) {
+        return kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0;
+      });
+    }
+    return in_place.kernel != nullptr ? tallest_like(in_place, rows, cpu)
+                                      : find_best(type, rows, p.n, p.k, cpu);
+  }
+  const Choice one_row = find_exact(type, 1, p.weights->n0, p.weights->k0, cpu);
+  return one_row.kernel != nullptr ? tallest_like(one_row, 2 * rows - 1, cpu) : one_row;
+}
 
 // Packing b pays once it is used by many rows, or lies so that its rows fall on the same cache
 // sets.
@@ -40,7 +61,7 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
     if (plan.rhs_in_place) {
       // Narrow elements do less work for each visit to the sums. A second pass must find them in
       // L2.
-      const Index stretch = kernel.rhs_nibbles < 8 ? 2 * kStreams : kStreams;
+      const Index stretch = kernel.rhs_nibbles < 8 ? 2 * kStreams : kStreams / (p.m == 1 ? 2 : 1);
       return {p.m > kernel.m0 ? l2_bytes / 4 / stretch / step_bytes : tiles, stretch};
     }
     const Index stretch = plain_rows ? kStreams : least(steps, piece);
@@ -58,7 +79,9 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
 
 Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().l2_bytes; }
 
-void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
+bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
+  plan.choice = choose_kernel(p, plan.cpu);
+  if (plan.choice.kernel == nullptr) return false;
   const Kernel& kernel = *plan.choice.kernel;
   const TypeTraits& traits = traits_of(kernel.type);
   const Index l2_bytes = machine().l2_bytes;
@@ -111,6 +134,7 @@ void plan_blocks(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.lhs_bytes = round_up(plan.rows * lhs_steps * row_bytes, kCacheLine);
   plan.rhs_bytes = round_up(rhs_steps * kernel.rhs_tile_bytes, kCacheLine);
   plan.sums_bytes = round_up(plan.rows * sums_width * kernel.n0 * 4, kCacheLine);
+  return true;
 }
 
 }  // namespace ukrt

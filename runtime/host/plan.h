@@ -13,6 +13,9 @@ namespace ukrt {
 // Up to this many rows, each weight is used too little for anything but its reading to matter.
 constexpr Index kFewRows = 8;
 
+// Taller tiles do no better on a row-major lhs, and leave longer remainders.
+constexpr Index kTileRows = 8;
+
 struct Plan {
   Choice choice;
   CpuBits cpu;
@@ -32,8 +35,11 @@ struct Plan {
 // The most that a plan asks for.
 Index workspace_per_thread();
 
-// For checked, non-empty parameters. Fills in all but `choice`, `cpu`, `bounds` and `a_bits`.
-void plan_blocks(const ukrt_matmul_params_t& params, Plan& plan);
+// For checked, non-empty parameters, and a plan that has its `cpu`, `bounds` and `a_bits`. False if
+// this CPU has no kernel for the weights.
+bool make_plan(const ukrt_matmul_params_t& params, Plan& plan);
+
+Status run_plan(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch);
 
 // Runs a region that is `rows` high: whole tiles, and then shorter kernels for what is left. It
 // prefetches if there is a `next_rhs`.

@@ -1,0 +1,79 @@
+// The shortcut for products that take less time than planning them would.
+#pragma once
+
+#include "runtime/bindings/default_cpu.h"
+#include "runtime/host/plan.h"
+#include "runtime/host/weights.h"
+
+namespace ukrt {
+namespace {
+
+// Too small for a second thread, and with a b that L2 holds with ease.
+constexpr Index kSmallProduct = 1 << 21;
+
+// A small product of row-major matrices needs no plan, and cannot overflow. Returns
+// false, with nothing done, for any other call, valid or not.
+UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
+  const ukrt_weights_t* const weights = p.weights;
+  const Index b_row = weights != nullptr ? 0 : p.b.row_stride;
+  if ((bits_beyond(p.m | p.n | p.k, 10) |
+       bits_beyond(p.a.row_stride | b_row | p.out.row_stride, 20) |
+       (p.flags & ~(IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE))) != 0 ||
+      p.m * p.n * p.k == 0 || (p.m + 32) * p.n * p.k > kSmallProduct || p.a.column_stride != 1 ||
+      p.out.column_stride != 1 || p.out.row_stride < p.n || p.bias != nullptr || p.threads < 0 ||
+      p.a.data == nullptr || p.out.data == nullptr) {
+    return false;
+  }
+  const Type type = type_of(p.flags);
+  if (weights != nullptr ? weights->element != traits_of(type).rhs || weights->k != p.k ||
+                               weights->n != p.n || is_block_scaled(type)
+                         : type != Type::kF32 || p.b.column_stride != 1 || p.b.data == nullptr) {
+    return false;
+  }
+  const CpuBits cpu = cpu_of(p.cpu_data);
+  const Choice choice = find_kernel(type, least(p.m, kTileRows), cpu, [&](const Kernel& kernel) {
+    return weights != nullptr ? kernel.n0 == weights->n0 && kernel.k0 == weights->k0
+                              : kernel.n0 <= p.n && kernel.k0 == 1;
+  });
+  if (choice.kernel == nullptr) return false;
+  const Kernel& kernel = *choice.kernel;
+  const bool accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
+  const Index spare = p.n & (kernel.n0 - 1);
+  if ((p.k & (kernel.k0 - 1)) != 0 || (spare != 0 && (accumulate || weights != nullptr)))
+    return false;
+  const Index lhs_row = p.a.row_stride * kernel.lhs_nibbles / 2;
+  const Index out_row = p.out.row_stride * kernel.out_bytes;
+  Region region = {
+      .lhs = static_cast<const Byte*>(p.a.data),
+      .lhs_tile = kernel.m0 * lhs_row,
+      .lhs_step = kernel.lhs_row_bytes,
+      .lhs_row = lhs_row,
+      .rhs = weights != nullptr ? tiles_of(*weights) : static_cast<const Byte*>(p.b.data),
+      .rhs_tile = weights != nullptr ? weights->panel_bytes : kernel.rhs_tile_bytes,
+      .rhs_step = weights != nullptr ? kernel.rhs_tile_bytes : b_row * 4,
+      .out = static_cast<Byte*>(p.out.data),
+      .out_down = kernel.m0 * out_row,
+      .out_across = Index{kernel.n0} * kernel.out_bytes,
+      .out_row = out_row,
+      .m = 0,
+      .n = p.n >> floor_log2(kernel.n0),
+      .k = p.k >> floor_log2(kernel.k0),
+      .fetch = nullptr,
+      .m0 = 0,
+      .accumulate = accumulate,
+      .narrow_out = kernel.out_bytes == 2};
+  if (spare != 0) {  // The last tile overlaps the one before it, and the two make a block.
+    Region last = region;
+    last.rhs += (region.n - 1) * region.rhs_tile;
+    last.out += (region.n - 1) * region.out_across;
+    last.rhs_tile = last.out_across = spare * 4;
+    last.n = 2;
+    multiply_rows(choice, cpu, last, p.m, nullptr);
+    if (--region.n == 0) return true;
+  }
+  multiply_rows(choice, cpu, region, p.m, nullptr);
+  return true;
+}
+
+}  // namespace
+}  // namespace ukrt
