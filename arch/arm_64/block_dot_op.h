@@ -12,6 +12,7 @@ namespace {
 template <class Dot, Type T>
 struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
   using Base = BlockScaledOp<Neon, Dot, T, 8>;
+  using Acc = typename Base::Acc;
   using Sum = typename Dot::Sum;
   static constexpr bool kIsQ4 = RhsBlock<T>::kIsQ4;
   static constexpr int kGroups = 4;
@@ -46,8 +47,8 @@ struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
     sum = Dot::template mac<0, 0>(sum, values, weights.first);
     return Dot::template mac<1, 0>(sum, values, weights.second);
   }
-  static UKRT_INLINE Words fold(Words total, Sum sum, const Byte* lhs, Index row, const Byte* tile,
-                                Index column) {
+  static UKRT_INLINE Acc fold(Acc total, Sum sum, const Byte* lhs, Index row, const Byte* tile,
+                              Index column) {
     return Base::fold(total, as_words(sum), lhs, row, tile, column);
   }
 };

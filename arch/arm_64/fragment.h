@@ -59,7 +59,10 @@ struct Fragment : Layout {
   static UKRT_INLINE Acc add(Acc a, Acc b) {
     const Pair x = both_as<Words>(a);
     const Pair y = both_as<Words>(b);
-    return both_as<Sum>(Pair{Math::add(x.first, y.first), Math::add(x.second, y.second)});
+    constexpr auto plus = [](Words v, Words w) {
+      return as_words(Math::add(bits_as<typename Math::Acc>(v), bits_as<typename Math::Acc>(w)));
+    };
+    return both_as<Sum>(Pair{plus(x.first, y.first), plus(x.second, y.second)});
   }
   static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
     return both_as<Sum>(Layout::template read<Plain>(at, row));

@@ -64,13 +64,13 @@ struct S8S4Op : S8Op<Rows> {
 template <Type T>
 struct BlockMatrixOp : BlockDotOp<Smmla, T> {
   using Row = BlockDotOp<Smmla, T>;
-  using Acc = Pair;
+  using Acc = Two<typename Row::Acc>;
   using Sum = Two<int32x4_t>;
   static constexpr int kRows = 2;
 
-  static UKRT_INLINE Acc zero() { return {Words{}, Words{}}; }
+  static UKRT_INLINE Acc zero() { return {Row::zero(), Row::zero()}; }
   static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
-    return {load<Words>(at), load<Words>(at + row)};
+    return {Row::load_out(at, 0), Row::load_out(at + row, 0)};
   }
   static UKRT_INLINE void store_out(Byte* at, Index row, Acc totals) {
     store(at, totals.first);

@@ -1,4 +1,4 @@
-// AVX-512 F, CD, VL, DQ and BW: 16x16 tiles for floats, and for s16 and s8 without VNNI.
+// AVX-512 F, CD, VL, DQ and BW: 16x16 tiles for floats, and for s16 and bytes without VNNI.
 #include "arch/x86_64/avx512.h"
 
 #include "arch/x86_64/dot_op.h"
@@ -20,6 +20,7 @@ constexpr auto kTable =
                  dot_tiles<F32Op<Avx512>>(Type::kF32),
                  also_for(Type::kF16ToF16, dot_tiles<PlainHalfOp<Avx512, F16>>(Type::kF16)),
                  also_for(Type::kBf16ToBf16, dot_tiles<PlainHalfOp<Avx512, Bf16>>(Type::kBf16)),
+                 tiles_of_16<BytePairOp<Avx512, U8Pairs, S8Pairs>>(Type::kU8S8, 2),
                  tiles_of_16<S16Op<Avx512, AsWords>>(Type::kS16, 2),
                  tiles_of_16<BytePairOp<Avx512, S8Pairs, S8Pairs>>(Type::kS8, 2));
 

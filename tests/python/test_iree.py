@@ -1,5 +1,6 @@
 """Models compiled by ukrt-iree-compile and run by IREE's stock runtime."""
 
+import os
 import platform
 import subprocess
 import sys
@@ -92,6 +93,33 @@ def test_products_match_numpy(tmp_path, target, ukernels):
             sums = np.int32 if element.startswith("i") else np.float32
             old = [random((a_shape[0], b_shape[-1]), sums)] * accumulates
             assert_product(call(f"{name}_{element}", a, b, *old), a, b, *old)
+
+
+@pytest.mark.skipif("UKRT_AARCH64_ARCHIVE" not in os.environ, reason="needs a cross build")
+@pytest.mark.parametrize(
+    ("features", "cpu"), [("+neon", "cortex-a53"), ("+dotprod,+i8mm,+bf16,+fp16fml", "max")]
+)
+def test_an_aarch64_target_under_emulation(tmp_path, features, cpu):
+    compiled = compile_model(
+        tmp_path,
+        "\n".join(matmul_function("matmul", element) for element in TYPES),
+        "--iree-llvmcpu-target-triple=aarch64-linux-gnu",
+        "--iree-llvmcpu-target-cpu=generic",
+        f"--iree-llvmcpu-target-cpu-features={features}",
+        "--iree-llvmcpu-enable-ukernels=all",
+        f"--ukrt-archive={os.environ['UKRT_AARCH64_ARCHIVE']}",
+    )
+    assert compiled.returncode == 0 and not compiled.stderr, compiled.stderr
+    run = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu]
+    run += [os.environ["UKRT_AARCH64_RUN_MODULE"], "--module=m.vmfb", "--device=local-sync"]
+    for element, dtype in TYPES.items():
+        a, b = random((67, 131), dtype), random((131, 83), dtype)
+        a.tofile(tmp_path / "a.bin")
+        b.tofile(tmp_path / "b.bin")
+        inputs = [f"--input=67x131x{element}=@a.bin", f"--input=131x83x{element}=@b.bin"]
+        call = [f"--function=matmul_{element}", *inputs, "--output=@c.npy"]
+        subprocess.run([*run, *call], cwd=tmp_path, check=True)
+        assert_product(np.load(tmp_path / "c.npy"), a, b)
 
 
 def test_a_transposing_pack_of_a_strided_dimension(tmp_path):
