@@ -1,5 +1,5 @@
 // One benchmark for each row of the kernel table, and for the pack, unpack and fill of its tiles.
-// `limit` is the share of the peak instruction, memcpy or memset, timed just before.
+// `%limit` is the share of the peak instruction, memcpy or memset, timed just before.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
@@ -15,10 +15,12 @@ using namespace harness;
 
 void measure(benchmark::State& state, const char* unit, double amount, double limit_seconds,
              const Work& work) {
+  const auto runs = static_cast<int64_t>(state.max_iterations);
+  double seconds = 0;
   while (state.KeepRunningBatch(state.max_iterations))
-    work(static_cast<int64_t>(state.max_iterations));
-  state.counters[unit] = {amount / 1e9, benchmark::Counter::kIsIterationInvariantRate};
-  state.counters["%limit"] = {100 * limit_seconds, benchmark::Counter::kIsIterationInvariantRate};
+    seconds = time_of(work, runs) / static_cast<double>(runs);
+  state.counters[unit] = amount / seconds / 1e9;
+  state.counters["%limit"] = 100 * limit_seconds / seconds;
 }
 
 double seconds_of(const Work& work) { return best_seconds({work}, 0.005)[0]; }
@@ -32,7 +34,7 @@ void mmt4d(benchmark::State& state, const iree_uk_kernel_t& kernel) {
   const double peak = seconds_of(peak_work(kernel, peak_ops));
   const double limit = std::max(work.ops() / peak_ops * peak,
                                 seconds_of(read_work(work.rhs.begin(), work.rhs.size())));
-  measure(state, "Gop", work.ops(), limit, repeated([&] { iree_uk_mmt4d(&work.p); }));
+  measure(state, "Gop/s", work.ops(), limit, repeated([&] { iree_uk_mmt4d(&work.p); }));
   work.check_and_clear();
 }
 
@@ -42,7 +44,7 @@ void move(benchmark::State& state, const iree_uk_pack_params_t& params, Element 
   const Work run =
       repeated([&] { packs ? iree_uk_pack(&work.pack) : iree_uk_unpack(&work.unpack); });
   work.check(packs, run);
-  measure(state, "GB", static_cast<double>(work.bytes()),
+  measure(state, "GB/s", static_cast<double>(work.bytes()),
           seconds_of(copy_work(work.tiles.begin(), work.matrix.begin(), work.bytes())), run);
 }
 
@@ -53,7 +55,7 @@ void fill(benchmark::State& state, const iree_uk_kernel_t& tier) {
   const iree_uk_fill_params_t p = {
       buffer.begin(), 0, 0, 0, 0, 0, 1, 1, 1, 1, bytes, 7, IREE_UK_FLAG_FILL_TYPE_I8,
       &tier.cpu_bits};
-  measure(state, "GB", static_cast<double>(bytes), limit, repeated([&] { iree_uk_fill(&p); }));
+  measure(state, "GB/s", static_cast<double>(bytes), limit, repeated([&] { iree_uk_fill(&p); }));
   if (std::count(buffer.begin(), buffer.end(), 7) != bytes)
     throw std::runtime_error("the fill is wrong");
 }

@@ -1,6 +1,7 @@
 """Whole compiled programs, from iree-compile and from ukrt-iree-compile with the same flags.
 
-Both run on one thread of IREE's stock runtime. The model needs onnx, huggingface_hub and tokenizers.
+Both run on one thread of IREE's stock runtime.
+The model needs onnx, huggingface_hub and tokenizers 1.0 or later.
 """
 
 import argparse

@@ -68,7 +68,7 @@ class Gpt2:
     def normalise(self, x: Floats, name: str) -> Floats:
         x = x - x.mean(-1, keepdims=True)
         x /= np.sqrt((x * x).mean(-1, keepdims=True) + 1e-5)
-        return x * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"]
+        return np.asarray(x * self.tensors[f"{name}.weight"] + self.tensors[f"{name}.bias"])
 
     def attend(self, x: Floats, layer: int, start: int) -> Floats:
         end = start + len(x)

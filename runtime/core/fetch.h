@@ -32,7 +32,8 @@ UKRT_INLINE bool fetch_some(FetchQueue& queue) {
   const Byte* const at = runs.first + queue.done;
   UKRT_UNROLL
   for (Index line = 0; line < kBytesPerFetch; line += kCacheLine) __builtin_prefetch(at + line);
-  if ((queue.done += kBytesPerFetch) < runs.bytes) return true;
+  queue.done += kBytesPerFetch;
+  if (queue.done < runs.bytes) return true;
   queue.done = 0;
   if (--runs.runs > 0)
     runs.first += runs.stride;

@@ -48,9 +48,10 @@ UKRT_INLINE void run_bands(const Region& region, const Byte* lhs, Byte* out) {
   constexpr int kHeight = S.rows * Op::kRows;
   int32_t offsets[2 * kHeight];
   if constexpr (requires { Op::offset(Op::zero(), 0); }) {
-    constexpr int kBoth = kHeight == kMaxKernelRows / 2 ? 2 * kHeight : kHeight;
-    const auto find =
-        region.m0 == kHeight ? Op::template row_offsets<kHeight> : Op::template row_offsets<kBoth>;
+    auto* find = &Op::template row_offsets<kHeight>;
+    if constexpr (2 * kHeight == kMaxKernelRows) {
+      if (region.m0 > kHeight) find = &Op::template row_offsets<2 * kHeight>;
+    }
     find(lhs, region.lhs_row, region.lhs_step, region.k, offsets);
   }
   Index row = 0;

@@ -34,8 +34,9 @@ void share_out(Job& job) {
   const ukrt_matmul_params_t& p = job.p;
   const Kernel& kernel = *job.plan.choice.kernel;
   const float column_cost = p.weights != nullptr || job.plan.rhs_in_place ? kReadCost : kPackCost;
-  // A vector of weights is 64 bytes at most, whatever the type.
-  const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) * kernel.rhs_tile_bytes /
+  // Of weights, at 64 bytes each.
+  const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) *
+                        static_cast<float>(kernel.rhs_tile_bytes) /
                         static_cast<float>(kernel.n0 * kernel.k0 * kCacheLine);
   const float worthwhile = static_cast<float>(job.batch.count) *
                            (static_cast<float>(p.m) + column_cost) * vectors / kWorkPerThread;

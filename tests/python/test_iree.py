@@ -147,8 +147,9 @@ def archive_of(folder, code, compiler=("cc",)):
 
 
 def test_a_wrong_kernel_changes_the_result(tmp_path):
-    sevens = """int iree_uk_mmt4d(void* a, long ao, long as, void* b, long bo, long bs, float* c, long co,
-                                  long cs, long m, long n, long k, int m0, int n0) {
+    sevens = """
+    int iree_uk_mmt4d(void* a, long ao, long as, void* b, long bo, long bs, float* c, long co,
+                      long cs, long m, long n, long k, int m0, int n0) {
       for (long i = 0; i < m * n * m0 * n0; ++i) c[co + i] = 7;
       return 0;
     }"""

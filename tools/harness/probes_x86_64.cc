@@ -5,6 +5,7 @@ namespace {
 
 // Intrinsics cannot be inlined into the shared loop, which has no target of its own, and a compiler
 // would merge the identical products. So each probe names its instruction.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define UKRT_PROBE(name, features, Vector, count, text)                                    \
   __attribute__((target(features), flatten)) void name(int64_t rounds) {                   \
     Vector seed = {};                                                                      \
@@ -14,6 +15,7 @@ namespace {
       asm volatile(text : "+v"(sum), "=&v"(product) : "v"(a), "v"(b));                     \
     });                                                                                    \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 using Xmm = int32_t __attribute__((vector_size(16)));
 using Ymm = int32_t __attribute__((vector_size(32)));

@@ -15,13 +15,13 @@ namespace {
 constexpr double kSampleSeconds = 5e-4;
 constexpr int kFewestRounds = 3;
 
-double seconds_of(const Work& work, int64_t count) {
+}  // namespace
+
+double time_of(const Work& work, int64_t count) {
   const auto start = std::chrono::steady_clock::now();
   work(count);
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
-
-}  // namespace
 
 std::vector<double> best_seconds(const std::vector<Work>& contenders, double budget,
                                  const std::function<void(double)>& on_round) {
@@ -31,9 +31,9 @@ std::vector<double> best_seconds(const std::vector<Work>& contenders, double bud
   for (int round = 1; round <= kFewestRounds || spent < budget; ++round) {
     for (size_t i = 0; i < contenders.size(); ++i) {
       // The one before has had the caches, so short works get them back first.
-      if (best[i] < 0.02) spent += seconds_of(contenders[i], best[i] < 0.002 ? 6 : 2);
-      double seconds = seconds_of(contenders[i], counts[i]);
-      while (seconds < kSampleSeconds / 2) seconds = seconds_of(contenders[i], counts[i] *= 2);
+      if (best[i] < 0.02) spent += time_of(contenders[i], best[i] < 0.002 ? 6 : 2);
+      double seconds = time_of(contenders[i], counts[i]);
+      while (seconds < kSampleSeconds / 2) seconds = time_of(contenders[i], counts[i] *= 2);
       best[i] = std::min(best[i], seconds / static_cast<double>(counts[i]));
       spent += seconds;
     }

@@ -12,11 +12,14 @@ namespace harness {
 using Work = std::function<void(int64_t)>;
 
 template <class Once>
-Work repeated(Once once) {
+Work repeated(const Once& once) {
   return [once](int64_t count) {
     for (; count > 0; --count) once();
   };
 }
+
+// In seconds.
+double time_of(const Work& work, int64_t count);
 
 // The best time of one run of each, in seconds, over rounds that last about `budget` seconds in
 // all. `on_round` hears what share of them is done.

@@ -76,6 +76,7 @@ Outcome trial(iree_uk_mmt4d_params_t p, uint64_t seed) {
   }
   return run_and_verify(iree_uk_mmt4d, p, out, [&]() -> std::string {
     std::vector<std::vector<double>> lhs_rows;
+    lhs_rows.reserve(static_cast<size_t>(rows));
     for (Index r = 0; r < rows; ++r)
       lhs_rows.push_back(read_line(type.lhs, p.lhs_buffer, lhs.layout, r));
     for (Index c = 0; c < columns; ++c) {
