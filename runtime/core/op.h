@@ -26,6 +26,7 @@
 #include "runtime/core/base.h"
 
 namespace ukrt {
+namespace {
 
 struct Shape {
   int n0;                // the tile's width, a multiple of the op's
@@ -36,8 +37,6 @@ struct Shape {
   bool fetches = false;  // works through the region's FetchQueue
   int lookahead = 0;     // prefetches the rhs this many bytes past its loads
 };
-
-namespace {
 
 // Where a block's operands are. `lhs` and `rhs` advance as it runs.
 struct Cursor {
