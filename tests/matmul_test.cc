@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <memory>
 #include <thread>
 
@@ -186,6 +187,18 @@ TEST(Threads, ConcurrentCallersAreSafe) {
       for (int i = 0; i < 3; ++i) EXPECT_TRUE(problem.run() == want);
     });
   }
+}
+
+TEST(Threads, WorkersTakeTheCallersFloatModes) {
+  Problem problem = threaded_problem();
+  const std::vector<uint8_t> nearest = problem.run();
+  std::fesetround(FE_UPWARD);
+  const std::vector<uint8_t> shared = problem.run();
+  problem.p.threads = 1;
+  const std::vector<uint8_t> alone = problem.run();
+  std::fesetround(FE_TONEAREST);
+  EXPECT_TRUE(shared == alone);
+  EXPECT_FALSE(shared == nearest);
 }
 
 void expect_child_succeeds(const std::function<bool()>& child) {

@@ -42,10 +42,11 @@ struct BlockScaledOp {
   static UKRT_INLINE Acc fold(Acc total, Sum sum, const Byte* lhs, Index /*row*/, const Byte* tile,
                               Index column) {
     const Byte* const scales = tile + RhsBlock<T>::kPlanes * 4 * N0 + 2 * column;
-    const auto scale = Simd::floats(Simd::from_f16(load<typename Simd::Halves>(scales))) *
-                       load<float>(lhs + offsetof(LhsBlock, scale));
-    const auto exact = __builtin_convertvector(Simd::ints(sum), typename Simd::Floats);
-    return Simd::multiply_add(total, Simd::words(exact), Simd::words(scale));
+    const auto exact = __builtin_convertvector(Simd::ints(sum), Acc);
+    // In this order only a result that is itself too large can overflow.
+    const Acc weighted = exact * Simd::floats(Simd::from_f16(load<typename Simd::Halves>(scales)));
+    return Simd::multiply_add(total, Simd::words(weighted),
+                              splat<Sum>(load<float>(lhs + offsetof(LhsBlock, scale))));
   }
 };
 

@@ -4,7 +4,7 @@ ukrt_library_options(ukrt_host)
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 
 find_package(Threads REQUIRED)
-set(libraries Threads::Threads)
+set(libraries Threads::Threads m)
 set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>)
 ukrt_use_c_library(ukrt_host cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
 ukrt_use_c_library(ukrt_host pthreadpool Maratyszcza/pthreadpool 560c60d342a76076f0557a3946924c6478470044)

@@ -1,4 +1,5 @@
 // Shares a whole matmul, and its workspace, among threads.
+#include <cfenv>
 #include <cstdlib>
 #include <numeric>
 
@@ -23,6 +24,7 @@ struct Job {
   Index batch_parts = 1;
   Grid grid = {1, 1};
   Byte* workspace = nullptr;
+  const fenv_t* float_modes = nullptr;  // the caller's, which may flush subnormals
 
   [[nodiscard]] Index parts() const { return batch_parts * grid.down * grid.across; }
   [[nodiscard]] Index bytes_per_part() const {
@@ -62,10 +64,14 @@ void run_part(void* argument, size_t index) {
       whole_tiles(job.p.m, kernel.m0, part / job.grid.across % job.grid.down, job.grid.down);
   const Range items =
       share_of(job.batch.count, part / job.grid.across / job.grid.down, job.batch_parts);
+  fenv_t own_modes;
+  fegetenv(&own_modes);
+  fesetenv(job.float_modes);
   for (Index item = items.first; item < items.first + items.count; ++item) {
     run_rectangle(job.p, job.plan, job.batch, item, rows, columns,
                   job.workspace + part * job.bytes_per_part());
   }
+  fesetenv(&own_modes);
 }
 
 }  // namespace
@@ -85,6 +91,9 @@ Status run_plan(const ukrt_matmul_params_t& p, const Plan& plan, const ukrt_batc
     job.workspace = memory + (-reinterpret_cast<uintptr_t>(memory) % kCacheLine);
   }
   if (job.parts() > 1) {
+    fenv_t modes;
+    fegetenv(&modes);
+    job.float_modes = &modes;
     (p.parallel_for != nullptr ? p.parallel_for : run_on_pool)(
         p.parallel_for_context, run_part, &job, static_cast<size_t>(job.parts()));
   } else {

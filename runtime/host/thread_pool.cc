@@ -20,6 +20,11 @@ void forget_pool() {
   in_use.store(false);
 }
 
+// The threads must be gone before dlclose unmaps their code.
+__attribute__((destructor)) void destroy_pool() {
+  if (!in_use.exchange(true, std::memory_order_acquire)) pthreadpool_destroy(pool);
+}
+
 }  // namespace
 
 void run_on_pool(void* /*unused*/, void (*task)(void*, size_t), void* argument, size_t count) {

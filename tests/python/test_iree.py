@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import iree.runtime as runtime
@@ -166,6 +167,23 @@ def test_it_says_when_no_ukernel_is_called(tmp_path):
     }"""
     compiled = compile_model(tmp_path, source, HOST)
     assert compiled.returncode == 0 and "calls no ukernel" in compiled.stderr
+
+
+def test_response_files_and_the_end_of_options(tmp_path):
+    (tmp_path / "m.mlir").write_text(matmul_function("matmul", "f32"))
+    (tmp_path / "flags").write_bytes("\r\n".join([*LOCAL, HOST]).encode("utf-8-sig"))
+    command = [
+        Path(sys.executable).with_name("ukrt-iree-compile"),
+        "@flags",
+        "-o",
+        "m.vmfb",
+        "--",
+        "m.mlir",
+    ]
+    run = partial(subprocess.run, command, cwd=tmp_path, text=True, capture_output=True)
+    assert (run().returncode, run().stderr) == (0, "")
+    (tmp_path / "flags").write_text("--iree-llvmcpu-link-embedded=false")
+    assert "is not supported" in run().stderr
 
 
 def test_it_says_when_it_has_no_archive(tmp_path):

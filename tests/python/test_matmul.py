@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gguf import GGMLQuantizationType, dequantize, quantize
 from ml_dtypes import bfloat16
+from numpy.lib.stride_tricks import as_strided
 from support import PAIRS, VIEWS, DLPackOnly, assert_product, random
 
 import ukrt
@@ -120,6 +121,15 @@ INTS = {"a": A.astype(np.int8), "b": B.astype(np.int8)}
         ({"bias": [1, 2]}, ValueError, r"bias has shape \(2,\)"),
         ({**INTS, "bias": [0.5] * 4}, TypeError, "bias has dtype float64"),
         ({**INTS, "bias": [2**40] * 4}, ValueError, "bias is out of range"),
+        ({"bias": [1, [2], 3, 4]}, ValueError, "bias is not an array"),
+        (
+            {
+                "a": np.ones((2, 3, 2, 3), np.float32),
+                "out": as_strided(np.ones(99, np.float32), (2, 3, 2, 4), (0, 32, 16, 4)),
+            },
+            ValueError,
+            "out has strides",
+        ),
         ({"clamp": 3}, TypeError, "clamp must be"),
         ({"clamp": (2, 1)}, ValueError, "clamp's bounds"),
         ({"out": np.ones((2, 5), np.float32)}, ValueError, r"out has shape \(2, 5\)"),
@@ -162,6 +172,12 @@ def test_gguf_rows_stay_apart(bad):
     result = ukrt.matmul(a, ukrt.Weights.from_ggml(blocks, "q4_0"))
     assert (result[2] == 0).all()
     assert np.isnan(result[5]).all() and np.isfinite(np.delete(result, 5, axis=0)).all()
+
+
+def test_gguf_scales_do_not_overflow_together():
+    blocks = quantize(1e5 * np.eye(32, dtype=np.float32)[1:2], GGMLQuantizationType.Q8_0)
+    a = 1e38 * np.eye(32, dtype=np.float32)[0]
+    assert ukrt.matmul(a, ukrt.Weights.from_ggml(blocks, "q8_0")) == 0
 
 
 def test_gguf_errors():

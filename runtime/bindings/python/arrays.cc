@@ -108,6 +108,23 @@ std::array<const char*, 2> extent_of(const Array& array) {
   return ends;
 }
 
+// The rule of the C ABI, for any number of dimensions.
+bool overlaps_itself(const Array& array) {
+  if (PyArray_IS_C_CONTIGUOUS(array.raw())) return false;
+  for (int d = 0; d < array.rank(); ++d) {
+    Index reach_below = 0;
+    for (int other = 0; other < array.rank(); ++other) {
+      const Index stride = std::abs(PyArray_STRIDE(array.raw(), other));
+      if (other != d && stride <= std::abs(PyArray_STRIDE(array.raw(), d)))
+        reach_below += (array.size(other) - 1) * stride;
+    }
+    if (array.size(d) > 1 &&
+        std::abs(PyArray_STRIDE(array.raw(), d)) < reach_below + array.element_bytes())
+      return true;
+  }
+  return false;
+}
+
 void copy_into(const Array& to, const Array& from) {
   if (PyArray_CopyInto(to.raw(), from.raw()) != 0) throw nb::python_error();
 }
@@ -148,8 +165,10 @@ void fail_value(const char* name, const std::string& why) {
 void check_status(int status) {
   if (status == IREE_UK_STATUS_OK) return;
   if (status == IREE_UK_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (status == IREE_UK_STATUS_OUTPUT_OVERLAPS)
-    fail_value("out", "has strides that make it overlap itself");
+  if (status == IREE_UK_STATUS_WEIGHTS_MISMATCH)
+    fail_value("b", "was packed for another dtype of a: pass a_dtype to Weights");
+  if (status == IREE_UK_STATUS_SIZE_TOO_LARGE)
+    fail_value("an input", "has a dimension of 2^31 or more");
   throw nb::value_error(iree_uk_status_string(status));
 }
 
@@ -163,7 +182,11 @@ Array Array::input(nb::handle object, const char* name) {
 Array Array::converted(nb::handle object, Dtype dtype, const char* name) {
   const bool is_tensor = !PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__");
   const nb::object source =
-      is_tensor ? input(object, name).object : checked(PyArray_FROM_O(object.ptr()));
+      is_tensor ? input(object, name).object : nb::steal(PyArray_FROM_O(object.ptr()));
+  if (!source.is_valid()) {
+    nb::python_error cause;
+    nb::raise_from(cause, PyExc_ValueError, "%s is not an array of numbers", name);
+  }
   auto* const raw = reinterpret_cast<PyArrayObject*>(source.ptr());
   const bool is_real = PyArray_ISFLOAT(raw) || PyArray_TYPE(raw) == facts_of(kBf16).number;
   const Code code = facts_of(dtype).code;
@@ -197,6 +220,7 @@ Output::Output(nb::handle out) : out_(out) {
   if (!given()) return;
   view_ = view_of(out, "out", true);
   if (!PyArray_ISWRITEABLE(view_.raw())) fail_value("out", "is read-only");
+  if (overlaps_itself(view_)) fail_value("out", "has strides that may make it overlap itself");
 }
 
 const Array& Output::open(Shape shape, Dtype dtype, std::initializer_list<const Array*> inputs,

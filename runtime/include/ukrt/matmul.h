@@ -2,7 +2,7 @@
  *
  *     out = clamp(a * b + bias + the old out if accumulating)
  *
- * Types, numbers and statuses are those of ukrt/ukernel.h. Results do not depend on the thread
+ * Types, error bounds and statuses are those of ukrt/ukernel.h. Results do not depend on the thread
  * count. Any thread may call, as may a child after fork. `out` must not share memory with an input.
  */
 #ifndef UKRT_MATMUL_H_

@@ -22,6 +22,17 @@ def name_of(argument: str) -> str:
     return argument.lstrip("-").partition("=")[0] if argument.startswith("-") else ""
 
 
+def expanded(arguments: list[str]) -> list[str]:
+    """With each @file replaced by the arguments in it."""
+    result = []
+    for argument in arguments:
+        if argument.startswith("@") and Path(argument[1:]).is_file():
+            result += expanded(shlex.split(Path(argument[1:]).read_text(encoding="utf-8-sig")))
+        else:
+            result.append(argument)
+    return result
+
+
 def take(arguments: list[str], name: str) -> list[str]:
     """Removes each --name=value or --name value, and returns the values."""
     values = []
@@ -56,7 +67,9 @@ def main() -> int:
         say("IREE's compiler is not installed: pip install iree-base-compiler")
         return 2
 
-    arguments = sys.argv[1:]
+    arguments = expanded(sys.argv[1:])
+    end = [*arguments, "--"].index("--")
+    arguments, files = arguments[:end], arguments[end:]
     archives = [*take(arguments, "ukrt-archive"), str(PACKAGE / "lib" / "libukrt_iree.a")]
     for archive in archives:
         if not Path(archive).is_file():
@@ -83,6 +96,7 @@ def main() -> int:
                 *with_defaults(arguments),
                 "--iree-llvmcpu-link-ukernel-bitcode=false",
                 f"--iree-llvmcpu-embedded-linker-path={script}",
+                *files,
             ]
         )
         outcomes = report.read_text().splitlines()
