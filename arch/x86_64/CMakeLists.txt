@@ -1,4 +1,8 @@
-set(avx2 -mavx2 -mfma -mf16c)
+# The register block's own order fits the registers. Clang's scheduler hoists loads until it spills.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  set(sse2 -mllvm -enable-misched=false)
+endif()
+set(avx2 ${sse2} -mavx2 -mfma -mf16c)
 set(avx512 ${avx2} -mavx512f -mavx512cd -mavx512vl -mavx512dq -mavx512bw)
 
 ukrt_add_tier(avx512_vnni.cc ${avx512} -mavx512vnni)
@@ -6,4 +10,4 @@ ukrt_add_tier(avx512.cc ${avx512})
 ukrt_add_tier(avx2.cc ${avx2})
 ukrt_add_tier(avx512_movers.cc ${avx512})
 ukrt_add_tier(avx512_bf16.cc ${avx512} -mavx512bf16)
-ukrt_add_tier(sse2.cc)
+ukrt_add_tier(sse2.cc ${sse2})

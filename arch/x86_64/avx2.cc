@@ -4,6 +4,7 @@
 #include "arch/x86_64/dot_op.h"
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
+#include "arch/x86_64/vectors.h"
 #include "runtime/core/block_op.h"
 #include "runtime/core/movers_simd.h"
 #include "runtime/core/rowwise_simd.h"
@@ -88,7 +89,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2),
     block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
 
-constexpr Movers kMovers = make_movers<PlainVectors<32>>();
+constexpr Movers kMovers = make_movers<AvxVectors<32>>();
 
 }  // namespace
 

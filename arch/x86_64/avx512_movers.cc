@@ -2,14 +2,14 @@
 #include <immintrin.h>
 
 #include "arch/x86_64/tiers.h"
+#include "arch/x86_64/vectors.h"
 #include "runtime/core/movers_simd.h"
 
 namespace ukrt {
 
 namespace {
 
-struct StreamingVectors {
-  static constexpr int kWidth = 64;
+struct StreamingVectors : AvxVectors<64> {
   template <class V>
   static UKRT_INLINE void stream(Byte* to, V line) {
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), bits_as<__m512i>(line));

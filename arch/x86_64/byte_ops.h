@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch/x86_64/avx512.h"
+#include "arch/x86_64/vectors.h"
 #include "runtime/core/transpose.h"
 #include "runtime/core/word_op.h"
 
@@ -74,9 +75,9 @@ UKRT_INLINE Words load_two_steps_of(const Byte* at, Index step) {
   }(indices<32>());
   constexpr auto pairs = [](const Byte* from) {
     if constexpr (Count == 16)
-      return _mm512_castsi256_si512(load<__m256i>(from));
+      return _mm512_zextsi256_si512(load<__m256i>(from));
     else
-      return _mm512_castsi128_si512(load<__m128i>(from));
+      return _mm512_zextsi128_si512(load<__m128i>(from));
   };
   __asm__("vpermi2w %2, %1, %0" : "+v"(joined) : "v"(pairs(at)), "v"(pairs(at + step)));
   return Vnni::words(joined);
@@ -220,7 +221,7 @@ struct FourStepOp : OffsetOp<LoneBytes, OffsetLoneS8> {
     static constexpr int kSteps = 4;
     static UKRT_INLINE Words load_rhs(const Byte* at, Index step) {
       Vec<uint8_t, 64> rows[1] = {gather_pieces<Vec<uint8_t, 64>, 16>(at, step)};
-      transpose_vectors<4, 16>(rows);
+      transpose_vectors<AvxVectors<64>, 4, 16>(rows);
       return OffsetS8::widen(Vnni::words(rows[0]));
     }
   };

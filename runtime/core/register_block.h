@@ -225,7 +225,7 @@ class RegisterBlock {
                                          const Region& region) {
     using Ring = StagingRing<Bulk, S.rows * Op::kRows>;
     const Index total = steps / Ring::kSteps;
-    if (total < Ring::kLead) return 0;
+    if (total < Ring::kLead || at.lhs_step < 0) return 0;
     typename Ring::Buffer buffer;
     Ring ring(buffer, at.lhs, at.lhs_step, total);
     while_fetching<kStepsPerFetch>(region, total, [&](Index count) {

@@ -7,11 +7,17 @@
 namespace ukrt {
 namespace {
 
-// A tier's `Vectors` is this, or adds stream(to, vector) and end_streaming for whole cache lines.
+// A tier's `Vectors` is this, or refines it, and may add stream(to, vector) and end_streaming for
+// whole cache lines.
 template <int Width>
 struct PlainVectors {
   static constexpr int kWidth = Width;
   static constexpr void (*end_streaming)() = nullptr;
+  // Keeps the compiler from merging the shuffles on either side, where it would do that badly.
+  template <class V>
+  static UKRT_INLINE V settled(V value) {
+    return value;
+  }
 };
 
 template <class Vectors, class V>

@@ -23,12 +23,12 @@ class StagingRing {
   static constexpr Index kSlotBytes = 4 * Rows;
   using Buffer = Vec<uint32_t, Rows>[2 * kLead];
 
-  // For `turns` >= kLead calls of next().
+  // For `turns` >= kLead calls of next(), and a `step` that is not negative.
   UKRT_INLINE StagingRing(Buffer& buffer, const Byte* lhs, Index step, Index turns)
       : slots_(reinterpret_cast<Byte*>(opaque(&buffer[0]))),
-        ahead_(lhs),
         last_(lhs + (turns - 1) * kSteps * step),
-        step_(step) {
+        step_(step),
+        from_last_((1 - turns) * kSteps * step) {
     UKRT_UNROLL
     for (Index slot = 0; slot < kLead; ++slot) convert_into(slot * kSlotBytes);
   }
@@ -44,18 +44,19 @@ class StagingRing {
   // At the end it converts the last step again, so as to read nothing beyond it.
   UKRT_INLINE void convert_into(uintptr_t slot) {
     constexpr int kAtOnce = least(Rows, Op::kLanes);
+    const Byte* const ahead = last_ + least(from_last_, 0);
     UKRT_UNROLL
     for (int row = 0; row < Rows; row += kAtOnce) {
-      const auto words = Op::template load_rows<kAtOnce>(ahead_ + row * Op::kLhsBytes, step_);
+      const auto words = Op::template load_rows<kAtOnce>(ahead + row * Op::kLhsBytes, step_);
       store(slots_ + slot + 4 * row, shuffle<kAtOnce, counting_from<0>>(words, words));
     }
-    ahead_ += ahead_ != last_ ? kSteps * step_ : 0;
+    from_last_ += kSteps * step_;
   }
 
   Byte* slots_;
   uintptr_t slot_ = 0;
-  const Byte *ahead_, *last_;
-  Index step_;
+  const Byte* last_;
+  Index step_, from_last_;
 };
 
 // The v-th vector of words from an lhs whose rows are adjacent. Lane l belongs to row l % Rows.

@@ -23,15 +23,15 @@ constexpr int transposed_by_16(int i) {
 
 // Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit
 // of each element's index to the bottom, so log2(Rows) rounds swap row with column.
-template <int Rows, int Cols, class V, int Count>
+template <class Vectors, int Rows, int Cols, class V, int Count>
 UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
   constexpr int kLanes = kLanesOf<V>;
   if constexpr (Count == 1 && sizeof(V) > 16 && sizeof(matrix[0][0]) == 1) {
     // Each 16 bytes first get their columns of every row, and then are transposed in place.
     using Groups = Vec<Chunk<16 / Rows>, kLanes * Rows / 16>;
-    const auto groups = bits_as<Groups>(matrix[0]);
-    const V gathered =
-        bits_as<V>(shuffle<kLanesOf<Groups>, transposed<Rows, kLanes / 16>>(groups, groups));
+    const auto groups = bits_as<Groups>(Vectors::settled(matrix[0]));
+    const V gathered = Vectors::settled(
+        bits_as<V>(shuffle<kLanesOf<Groups>, transposed<Rows, kLanes / 16>>(groups, groups)));
     matrix[0] = shuffle<kLanes, transposed_by_16<Rows>>(gathered, gathered);
   } else if constexpr (Count == 1) {
     matrix[0] = shuffle<kLanes, transposed<Rows, Cols>>(matrix[0], matrix[0]);
@@ -68,7 +68,7 @@ void transpose_blocks(const Move& move) {
     for (int i = 0; i < kCount; ++i, from = opaque(from + kBytes / kFromRow * from_row)) {
       matrix[i] = load_pieces<V, kFromRow>(from, from_row);
     }
-    transpose_vectors<Rows, Cols>(matrix);
+    transpose_vectors<Vectors, Rows, Cols>(matrix);
     const auto each = [&](auto write) __attribute__((always_inline)) {
       UKRT_UNROLL
       for (int i = 0; i < kCount; ++i, to = opaque(to + kBytes / kToRow * to_row)) write(matrix[i]);
