@@ -11,8 +11,15 @@ namespace {
 
 template <class Op, int Rows, int Tiles, int Chains>
 consteval auto short_tile(Type type, int k0) {
-  return kernel<Op, Shape{Op::kCols, Rows, Tiles, Chains}>(
-      type, Rows, k0, run_dense_tile<Op, Shape{Op::kCols, Rows, 1, Chains}>);
+  // Four rows do too much for each byte for the core to run far enough ahead of memory. Ops that
+  // take two steps at once have no load to spare for it.
+  constexpr bool kLooksAhead = Rows == 4 && Tiles > 1 && !requires { Op::Bulk::kSteps; };
+  constexpr Shape kShape = {.n0 = Op::kCols,
+                            .rows = Rows,
+                            .tiles = Tiles,
+                            .chains = Chains,
+                            .lookahead = kLooksAhead ? 2560 : 0};
+  return kernel<Op, kShape>(type, Rows, k0, run_dense_tile<Op, Shape{Op::kCols, Rows, 1, Chains}>);
 }
 
 // 32 registers: 24 sums, 3 rhs vectors and a broadcast.

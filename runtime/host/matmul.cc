@@ -98,6 +98,16 @@ Status run(const ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan)
 
 constexpr ukrt_batch_t kSingle = {1, 0, 0, 0};
 
+// Apart from its caller, whose shortcut should not pay for this frame.
+__attribute__((noinline)) Status run_single(const ukrt_matmul_params_t& params) {
+  Plan plan;
+  if (const Status status = check(params, kSingle, plan)) return status;
+  if (params.m == 0 || params.n == 0) return kOk;
+  ukrt_matmul_params_t p = params;
+  transpose_if_vector(p);
+  return run(p, kSingle, plan);
+}
+
 }  // namespace
 }  // namespace ukrt
 
@@ -105,13 +115,7 @@ using namespace ukrt;
 
 int ukrt_matmul(const ukrt_matmul_params_t* params) {
   if (params == nullptr) return IREE_UK_STATUS_NULL_POINTER;
-  if (try_in_place(*params)) return kOk;
-  Plan plan;
-  if (const Status status = check(*params, kSingle, plan)) return status;
-  if (params->m == 0 || params->n == 0) return kOk;
-  ukrt_matmul_params_t p = *params;
-  transpose_if_vector(p);
-  return run(p, kSingle, plan);
+  return try_in_place(*params) ? kOk : run_single(*params);
 }
 
 int ukrt_matmul_batch(const ukrt_matmul_params_t* params, ukrt_batch_t batch) {

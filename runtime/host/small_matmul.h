@@ -1,6 +1,8 @@
 // The shortcut for products that take less time than planning them would.
 #pragma once
 
+#include <cstring>
+
 #include "runtime/bindings/default_cpu.h"
 #include "runtime/host/plan.h"
 #include "runtime/host/weights.h"
@@ -10,6 +12,32 @@ namespace {
 
 // Too small for a second thread, and with a b that L2 holds with ease.
 constexpr Index kSmallProduct = 1 << 21;
+
+// Runs the tile after the region's last, which has only `spare` columns, through the stack. It
+// takes the whole tile before it along, since a block of one is slow.
+__attribute__((noinline)) void run_ragged_end(Choice choice, CpuBits cpu, Region& region,
+                                              Index rows, Index spare) {
+  constexpr Index kRowBytes = 2 * kCacheLine;
+  alignas(kCacheLine) Byte sums[kTileRows * kRowBytes];
+  const Index whole = least(region.n, 1);
+  region.n -= whole;
+  Region end = region;
+  end.rhs += region.n * region.rhs_tile;
+  end.n = whole + 1;
+  end.out = sums;
+  end.out_row = kRowBytes;
+  end.out_down = choice.kernel->m0 * kRowBytes;
+  const auto bytes =
+      static_cast<size_t>(whole * region.out_across + spare * choice.kernel->out_bytes);
+  for (Index first = 0; first < rows; first += kTileRows) {
+    const Index count = least(kTileRows, rows - first);
+    end.lhs = region.lhs + first * region.lhs_row;
+    multiply_rows(choice, cpu, end, count, nullptr);
+    Byte* const out = region.out + first * region.out_row + region.n * region.out_across;
+    for (Index row = 0; row < count; ++row)
+      std::memcpy(out + row * region.out_row, sums + row * kRowBytes, bytes);
+  }
+}
 
 // A small product of row-major matrices needs no plan, and cannot overflow. Returns
 // false, with nothing done, for any other call, valid or not.
@@ -39,8 +67,7 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
   const Kernel& kernel = *choice.kernel;
   const bool accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
   const Index spare = p.n & (kernel.n0 - 1);
-  if ((p.k & (kernel.k0 - 1)) != 0 || (spare != 0 && (accumulate || weights != nullptr)))
-    return false;
+  if ((p.k & (kernel.k0 - 1)) != 0 || (spare != 0 && accumulate)) return false;
   const Index lhs_row = p.a.row_stride * kernel.lhs_nibbles / 2;
   const Index out_row = p.out.row_stride * kernel.out_bytes;
   Region region = {
@@ -62,7 +89,10 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
       .m0 = 0,
       .accumulate = accumulate,
       .narrow_out = kernel.out_bytes == 2};
-  if (spare != 0) {  // The last tile overlaps the one before it, and the two make a block.
+  if (spare != 0 && weights != nullptr) {
+    run_ragged_end(choice, cpu, region, p.m, spare);
+    if (region.n == 0) return true;
+  } else if (spare != 0) {  // The last tile overlaps the one before it, and the two make a block.
     Region last = region;
     last.rhs += (region.n - 1) * region.rhs_tile;
     last.out += (region.n - 1) * region.out_across;
