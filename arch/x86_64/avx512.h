@@ -31,6 +31,15 @@ struct Avx512 : PortableSimd<16> {
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm512_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
   }
+  // Exchanges the odd lanes of `a` with the even lanes of `b`. Given a constant mask, Clang takes
+  // four shuffles for these two.
+  template <class V>
+  static UKRT_INLINE void swap_corners(V& a, V& b) {
+    const auto odd = static_cast<__mmask16>(opaque(0xAAAAU));
+    const auto was_a = bits_as<__m512>(a);
+    a = bits_as<V>(_mm512_mask_moveldup_ps(was_a, odd, bits_as<__m512>(b)));
+    b = bits_as<V>(_mm512_mask_movehdup_ps(bits_as<__m512>(b), _knot_mask16(odd), was_a));
+  }
   template <int Odd>
   static UKRT_INLINE Words repeat_in_pairs(Words w) {
     return words(Odd == 0 ? _mm512_moveldup_ps(floats(w)) : _mm512_movehdup_ps(floats(w)));

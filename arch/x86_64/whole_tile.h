@@ -98,6 +98,7 @@ struct WholeTileStep {
  private:
   // Turns two rows into their two pairs, or back.
   static UKRT_INLINE void swap_corners(Sum& a, Sum& b) {
+    if constexpr (requires { Op::Simd::swap_corners(a, b); }) return Op::Simd::swap_corners(a, b);
     const Sum first = shuffle<kLanes, alternating<kLanes, 0>>(a, b);
     b = shuffle<kLanes, alternating<kLanes, 1>>(a, b);
     a = first;

@@ -10,6 +10,8 @@ namespace {
 constexpr Index kL1Bytes = 32 << 10;
 // Rows of b to read side by side: few enough for the prefetcher, and to share L1's ways.
 constexpr Index kStreams = 16;
+// Up to this many rows, packing b takes longer than it saves.
+constexpr Index kSomeRows = 48;
 // Sizes, in L2 caches, of the buffers that are read from further out.
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
@@ -27,8 +29,8 @@ Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
         return kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0;
       });
     }
-    return in_place.kernel != nullptr ? tallest_like(in_place, rows, cpu)
-                                      : find_best(type, rows, p.n, p.k, cpu);
+    if (in_place.kernel == nullptr) return find_best(type, rows, p.n, p.k, cpu);
+    return tallest_like(in_place, rows, cpu);
   }
   const Choice one_row = find_exact(type, 1, p.weights->n0, p.weights->k0, cpu);
   return one_row.kernel != nullptr ? tallest_like(one_row, 2 * rows - 1, cpu) : one_row;
@@ -40,7 +42,7 @@ bool can_leave_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2
   if (p.weights == nullptr && kernel.n0 == 1) return p.b.row_stride == 1;
   if (p.weights != nullptr || kernel.k0 != 1 || p.b.column_stride != 1) return false;
   const int64_t bytes = int64_t{p.k} * p.n / 2 * kernel.rhs_nibbles;
-  if (p.m <= kFewRows || bytes <= kL1Bytes) return true;
+  if (p.m <= kSomeRows || bytes <= kL1Bytes) return true;
   return p.m <= 256 && bytes <= 4 * l2_bytes && p.b.row_stride % (4096 / kernel.rhs_nibbles) != 0;
 }
 
@@ -66,6 +68,11 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
     }
     const Index stretch = plain_rows ? kStreams : least(steps, piece);
     return {piece / stretch, stretch};
+  }
+  if (plan.rhs_in_place && plain_rows && p.m <= kSomeRows &&
+      steps > l2_bytes / 2 / step_bytes / tiles) {
+    return block_for_l2(kernel, tiles, steps, l2_bytes / 2,
+                        (p.m <= 32 ? 2 : 4) * kStreams * step_bytes);
   }
   // Quantised rows serve every slab, so they are made in as few stretches as can be. Slabs of a
   // row-major b are shallow and wide, so that each of its rows gives a long run.
