@@ -134,7 +134,8 @@ iree_uk_pack_params_t random_pack(Random& random, bool is_for_unpack, bool& vali
                          random_flag(random, IREE_UK_FLAG_LITERAL_STRIDES);
   Index sizes[] = {size(), size(), tile_size(), tile_size()};
   const bool is_simple = random.one_in(3);  // whole tiles, often of dense operands, have a shortcut
-  for (int d = 0; d < 2 && is_simple; ++d) sizes[d] = tiles_for(sizes[d], 32) * 32;
+  for (int d = 0; d < 2 && is_simple; ++d)
+    sizes[d] = tiles_for(sizes[d], sizes[d + 2]) * sizes[d + 2];
   auto p = dense_pack(flags, sizes[0], sizes[1], sizes[2], sizes[3], random_cpu(random));
   if (random.one_in(6)) ++*random.pick({&p.out_size0, &p.out_size1});
   randomise_strides(random, {p.in_size0, p.in_size1}, {&p.in_stride0, &p.in_stride1},

@@ -66,8 +66,9 @@ UKRT_INLINE bool try_small_move(const Movers& movers, const Tiling& t, uint32_t 
       move.outer = across;
     }
   } else if (run <= 8 && !outer &&
-             plain.size[1] * element % kCacheLine == 0) {  // several tiles are transposed together
-    const int tiles = log2(least(32, kCacheLine >> log2(run)));
+             plain.size[1] * element % Movers::kShortestToRow ==
+                 0) {  // several tiles are transposed together
+    const int tiles = log2(least(least(32, kCacheLine >> log2(run)), across.count & -across.count));
     move.to_row = rows * run;
     move.inner = {across.count >> tiles, across.from << tiles, across.to << tiles};
     mover = movers.transpose[log2(run)][Packing ? log2(rows) : tiles][Packing ? tiles : log2(rows)];
