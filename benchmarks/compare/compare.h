@@ -52,7 +52,7 @@ struct Case {
   std::vector<std::pair<Work, double>> roofs;
 };
 
-struct Session {
+struct Comparison {
   // By "group/name".
   [[nodiscard]] bool wants(const std::string& group, const std::string& name) const {
     return std::regex_search(group + "/" + name, filter);
@@ -70,9 +70,9 @@ struct Session {
 Case product_case(std::string group, std::string name, Shape shape, double ops,
                   const iree_uk_kernel_t& kernel, const Pages& weights);
 
-void compare_mmt4d(const Session& session);
-void compare_moves(const Session& session);
-void compare_matmul(const Session& session);
+void compare_mmt4d(const Comparison& comparison);
+void compare_moves(const Comparison& comparison);
+void compare_matmul(const Comparison& comparison);
 
 // Each peer gives the work of the same product on one thread, or nothing if it cannot do it. It
 // prepares b beforehand if `p` has weights. The peers that the build found register themselves.

@@ -24,7 +24,7 @@ std::vector<std::pair<std::string, Peer>>& peers() {
   return all;
 }
 
-void Session::run(Case timed) const {
+void Comparison::run(Case timed) const {
   std::erase_if(timed.contenders, [](const Contender& contender) { return !contender.work; });
   std::vector<Work> works;
   for (const Contender& contender : timed.contenders) {
@@ -77,17 +77,17 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.size() < 3 || arguments.size() % 3 != 0)
     throw std::invalid_argument("usage: FILTER SECONDS IREE_LIBRARY [M N K]...");
-  Session session = {
+  Comparison comparison = {
       std::regex(arguments[0]), std::stod(arguments[1]), {}, FlatLibrary(UKRT_ADAPTER_PATH), {}};
-  if (!arguments[2].empty()) session.iree.emplace(arguments[2]);
+  if (!arguments[2].empty()) comparison.iree.emplace(arguments[2]);
   for (size_t i = 3; i < arguments.size(); i += 3) {
-    session.shapes.push_back(
+    comparison.shapes.push_back(
         {std::stol(arguments[i]), std::stol(arguments[i + 1]), std::stol(arguments[i + 2])});
   }
-  if (session.shapes.empty()) session.shapes = suite();
-  compare_mmt4d(session);
-  compare_moves(session);
-  compare_matmul(session);
+  if (comparison.shapes.empty()) comparison.shapes = suite();
+  compare_mmt4d(comparison);
+  compare_moves(comparison);
+  compare_matmul(comparison);
   return 0;
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "ukrt_compare: %s\n", error.what()));

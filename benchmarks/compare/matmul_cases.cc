@@ -10,7 +10,7 @@ Work ours(const ukrt_matmul_params_t& p) {
   return repeated([p] { ukrt_matmul(&p); });
 }
 
-void compare_shape(const Session& session, const Type& type, Shape shape) {
+void compare_shape(const Comparison& comparison, const Type& type, Shape shape) {
   const std::string name(type.name);
   const std::string groups[] = {"matmul " + name + ", packed weights",
                                 "matmul " + name + ", plain weights", "two threads " + name};
@@ -18,7 +18,7 @@ void compare_shape(const Session& session, const Type& type, Shape shape) {
   std::optional<MatmulWorkload> work;
   for (const std::string& group : groups) {
     const bool plain = &group == &groups[1];
-    if (!session.wants(group, shape.name()) ||
+    if (!comparison.wants(group, shape.name()) ||
         (blocks && (plain || shape.k % IREE_UK_BLOCK_DEPTH != 0)))
       continue;
     if (!work) work.emplace(type.flags, shape.m, shape.n, shape.k, blocks);
@@ -40,15 +40,15 @@ void compare_shape(const Session& session, const Type& type, Shape shape) {
     } else {
       for (const auto& [peer, prepare] : peers()) timed.contenders.push_back({peer, prepare(p)});
     }
-    session.run(timed);
+    comparison.run(timed);
   }
 }
 
 }  // namespace
 
-void compare_matmul(const Session& session) {
+void compare_matmul(const Comparison& comparison) {
   for (const char* name : {"f32", "bf16", "s8", "q4_0", "q8_0"}) {
-    for (const Shape shape : session.shapes) compare_shape(session, type_named(name), shape);
+    for (const Shape shape : comparison.shapes) compare_shape(comparison, type_named(name), shape);
   }
 }
 

@@ -14,7 +14,7 @@ struct TileMove {
   bool packs;
 };
 
-void compare_move(const Session& session, const TileMove& move, Index rows, Index columns,
+void compare_move(const Comparison& comparison, const TileMove& move, Index rows, Index columns,
                   Index column_stride = 1) {
   const std::string group = column_stride > 1 ? "inner-strided pack"
                             : rows < 128      ? "small pack and unpack"
@@ -24,7 +24,7 @@ void compare_move(const Session& session, const TileMove& move, Index rows, Inde
                            std::to_string(move.columns) + " of " + std::to_string(rows) + "x" +
                            std::to_string(columns) +
                            (column_stride > 1 ? " stride " + std::to_string(column_stride) : "");
-  if (!session.wants(group, name)) return;
+  if (!comparison.wants(group, name)) return;
   iree_uk_pack_params_t p = dense_pack(move_type_of(move.element) | move.transposes, rows, columns,
                                        move.rows, move.columns);
   p.in_stride0 *= column_stride;
@@ -36,20 +36,20 @@ void compare_move(const Session& session, const TileMove& move, Index rows, Inde
   timed.contenders = {{"ukrt", repeated([&] {
                          move.packs ? iree_uk_pack(&work.pack) : iree_uk_unpack(&work.unpack);
                        })}};
-  if (session.iree && move.packs)
-    timed.contenders.push_back({"IREE", session.iree->pack(work.pack)});
-  if (session.iree && !move.packs && bits_of(move.element) > 8)
-    timed.contenders.push_back({"IREE", session.iree->unpack(work.unpack)});
+  if (comparison.iree && move.packs)
+    timed.contenders.push_back({"IREE", comparison.iree->pack(work.pack)});
+  if (comparison.iree && !move.packs && bits_of(move.element) > 8)
+    timed.contenders.push_back({"IREE", comparison.iree->unpack(work.unpack)});
   timed.verify = [&](const Work& run) { work.check(move.packs, run); };
   timed.roofs = {{copy_work((move.packs ? work.tiles : work.matrix).begin(),
                             (move.packs ? work.matrix : work.tiles).begin(), work.bytes()),
                   1}};
-  session.run(timed);
+  comparison.run(timed);
 }
 
-void compare_fill(const Session& session, const std::string& name, iree_uk_fill_params_t p,
+void compare_fill(const Comparison& comparison, const std::string& name, iree_uk_fill_params_t p,
                   Index extent) {
-  if (!session.wants("fill", name)) return;
+  if (!comparison.wants("fill", name)) return;
   const Pages buffer = arena(static_cast<size_t>(2 * extent));
   p.out_buffer = buffer.begin();
   p.value = 0x0102;
@@ -61,19 +61,19 @@ void compare_fill(const Session& session, const std::string& name, iree_uk_fill_
     if (std::count(halves, halves + extent, 0x0102) != count)
       throw std::runtime_error("the fill is wrong");
   };
-  session.run({"fill",
-               name,
-               "fill",
-               "GB/s",
-               2 * static_cast<double>(count),
-               {{"ukrt", repeated([&] { iree_uk_fill(&p); })}},
-               verify,
-               {{set_work(buffer.begin(), static_cast<size_t>(2 * count)), 1}}});
+  comparison.run({"fill",
+                  name,
+                  "fill",
+                  "GB/s",
+                  2 * static_cast<double>(count),
+                  {{"ukrt", repeated([&] { iree_uk_fill(&p); })}},
+                  verify,
+                  {{set_work(buffer.begin(), static_cast<size_t>(2 * count)), 1}}});
 }
 
 }  // namespace
 
-void compare_moves(const Session& session) {
+void compare_moves(const Comparison& comparison) {
   using enum Element;
   constexpr uint32_t kBoth = IREE_UK_FLAG_PACK_TRANSPOSE_INNER | IREE_UK_FLAG_PACK_TRANSPOSE_OUTER;
   std::vector<TileMove> moves;
@@ -92,24 +92,24 @@ void compare_moves(const Session& session) {
   moves.push_back({"out", kF32, 0, 8, 4, false});
   for (const TileMove& move : moves) {
     for (const auto& [rows, columns] : {std::pair{256, 256}, {1001, 777}, {2048, 2048}})
-      compare_move(session, move, rows, columns);
+      compare_move(comparison, move, rows, columns);
   }
   // As IREE's compiler calls them: an unpack for each tile, and packs of blocks.
   for (const Index size : {16, 64}) {
-    compare_move(session, {"lhs", kF32, 0, 16, 1, true}, size, size);
-    compare_move(session, {"rhs", kBf16, kBoth, 2, 16, true}, size, size);
-    compare_move(session, {"out", kF32, 0, 16, 16, false}, size, size);
+    compare_move(comparison, {"lhs", kF32, 0, 16, 1, true}, size, size);
+    compare_move(comparison, {"rhs", kBf16, kBoth, 2, 16, true}, size, size);
+    compare_move(comparison, {"out", kF32, 0, 16, 16, false}, size, size);
   }
   for (const Index stride : {2, 64}) {
-    compare_move(session, {"lhs", kF32, 0, 16, 1, true}, 128, 256, stride);
-    compare_move(session, {"lhs", kBf16, 0, 16, 2, true}, 128, 256, stride);
+    compare_move(comparison, {"lhs", kF32, 0, 16, 1, true}, 128, 256, stride);
+    compare_move(comparison, {"lhs", kBf16, 0, 16, 2, true}, 128, 256, stride);
   }
 
   for (const Index bytes : {16 << 10, 256 << 10, 8 << 20, 128 << 20}) {
-    compare_fill(session, std::to_string(bytes >> 10) + " KiB",
+    compare_fill(comparison, std::to_string(bytes >> 10) + " KiB",
                  {nullptr, 0, 0, 0, 0, 0, 1, 1, 1, 1, bytes / 2, 0, 0, nullptr}, bytes / 2);
   }
-  compare_fill(session, "window of 4x4 tiles",
+  compare_fill(comparison, "window of 4x4 tiles",
                {nullptr, 8 * 512 + 256, 16384, 16384, 512, 16, 1, 1, 16, 16, 16, 0, 0, nullptr},
                16384);
 }
