@@ -1,7 +1,7 @@
 // AVX2 with FMA and F16C: 8x8 tiles for every type.
 #include <immintrin.h>
 
-#include "arch/x86_64/dot_op.h"
+#include "arch/x86_64/in_place_tiles.h"
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
 #include "arch/x86_64/vectors.h"
@@ -73,13 +73,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<F32Op<Avx2>, 3>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Avx2, F16>, 3>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles_of_8_rows<HalfOp<Avx2, Bf16>, 3>(Type::kBf16, 1)),
-    wide_tiles<F32Op<Avx2>>(Type::kF32),
-    also_for(Type::kF16ToF16, wide_tiles<PlainHalfOp<Avx2, F16>>(Type::kF16)),
-    also_for(Type::kBf16ToBf16, wide_tiles<PlainHalfOp<Avx2, Bf16>>(Type::kBf16)),
-    dot_tiles<F32Op<Avx2>>(Type::kF32),
-    also_for(Type::kF16ToF16, dot_tiles<PlainHalfOp<Avx2, F16>>(Type::kF16)),
-    also_for(Type::kBf16ToBf16, dot_tiles<PlainHalfOp<Avx2, Bf16>>(Type::kBf16)),
-    each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
+    in_place_tiles<Avx2>(), each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
     each_step_tiles<Bf16, Element::kBf16>(Type::kBf16EachStep),
     tiles_of_8_rows<S16Op<Avx2, AsWords>, 2>(Type::kS16, 2),
     tiles_of_8_rows<S16Op<Avx2, S8Pairs>, 2>(Type::kS16S8, 2),
