@@ -45,9 +45,15 @@ function(ukrt_freestanding_options target)
   endif()
 endfunction()
 
-# Adds a back end's file to the core, with the flags of its instruction set.
+# Adds a back end's file, with the flags of its instruction set. Only libukrt links those in panels/.
 function(ukrt_add_tier source)
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/${source})
-  target_sources(ukrt_objects PRIVATE ${path})
-  set_source_files_properties(${path} TARGET_DIRECTORY ukrt_objects PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set(target ukrt_objects)
+  if(source MATCHES ^panels/)
+    set(target ukrt_panels)
+  endif()
+  if(TARGET ${target})
+    target_sources(${target} PRIVATE ${path})
+    set_source_files_properties(${path} TARGET_DIRECTORY ${target} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  endif()
 endfunction()

@@ -220,6 +220,7 @@ TEST(Native, AChildAfterForkGetsItsOwnThreads) {
 
 TEST(Native, FailedAllocationIsAStatus) {
   Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 300, 300, 300, 1);
+  problem.p.b = {problem.p.b.data, 1, 300};  // which must be packed
   expect_child_succeeds([&] {
     const rlimit none = {0, 0};
     setrlimit(RLIMIT_AS, &none);
@@ -259,7 +260,9 @@ TEST(Matmul, BadInputNamesItsCauseAndChangesNothing) {
             IREE_UK_STATUS_WEIGHTS_MISMATCH);
   EXPECT_EQ(status_with([&](auto& p) { p.weights = weights.get(), p.flags = 1; }),
             IREE_UK_STATUS_WEIGHTS_MISMATCH);
-  EXPECT_EQ(status_with([&](auto& p) { p.workspace = small_workspace, p.workspace_size = 64; }),
+  EXPECT_EQ(status_with([&](auto& p) {
+              p.workspace = small_workspace, p.workspace_size = 64, p.a = {p.a.data, 1, p.m};
+            }),
             IREE_UK_STATUS_WORKSPACE_TOO_SMALL);
   for (const auto& bounds :
        {std::pair<double, double>{2, 1}, {NAN, 1}, {0.25, 0.75}, {1e10, 2e10}}) {

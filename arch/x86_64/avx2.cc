@@ -1,7 +1,7 @@
 // AVX2 with FMA and F16C: 8x8 tiles for every type.
-#include <immintrin.h>
+#include "arch/x86_64/avx2.h"
 
-#include "arch/x86_64/in_place_tiles.h"
+#include "arch/x86_64/dot_op.h"
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
 #include "arch/x86_64/vectors.h"
@@ -11,32 +11,6 @@
 
 namespace ukrt {
 namespace {
-
-struct Avx2 : PortableSimd<8> {
-  static UKRT_INLINE __m256i whole(Words w) { return bits_as<__m256i>(w); }
-  static UKRT_INLINE __m128i half(Halves h) { return bits_as<__m128i>(h); }
-
-  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
-    return _mm256_fmadd_ps(floats(a), floats(b), sum);
-  }
-  static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
-    return sum + words(_mm256_madd_epi16(whole(a), whole(b)));
-  }
-  static UKRT_INLINE Words from_u16(Halves h) { return words(_mm256_cvtepu16_epi32(half(h))); }
-  static UKRT_INLINE Words from_u8(Bytes b) {
-    return words(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(b))));
-  }
-  static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(_mm256_cvtepi8_epi16(half(h))); }
-  static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(_mm256_cvtepu8_epi16(half(h))); }
-  static UKRT_INLINE Words from_f16(Halves h) { return words(_mm256_cvtph_ps(half(h))); }
-  static UKRT_INLINE Halves to_f16(Words w) {
-    return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
-  }
-  template <int Odd>
-  static UKRT_INLINE Words repeat_in_pairs(Words w) {
-    return words(Odd == 0 ? _mm256_moveldup_ps(floats(w)) : _mm256_movehdup_ps(floats(w)));
-  }
-};
 
 // vpmaddubsw saturates at 16 bits, which two products of 128 and 127 stay under. So q8 weights give
 // their signs to the values.
@@ -73,7 +47,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<F32Op<Avx2>, 3>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Avx2, F16>, 3>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles_of_8_rows<HalfOp<Avx2, Bf16>, 3>(Type::kBf16, 1)),
-    in_place_tiles<Avx2>(), each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
+    float_dot_tiles<Avx2>(), each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
     each_step_tiles<Bf16, Element::kBf16>(Type::kBf16EachStep),
     tiles_of_8_rows<S16Op<Avx2, AsWords>, 2>(Type::kS16, 2),
     tiles_of_8_rows<S16Op<Avx2, S8Pairs>, 2>(Type::kS16S8, 2),

@@ -1,7 +1,7 @@
 // AVX-512 F, CD, VL, DQ and BW: 16x16 tiles for floats, and for s16 and bytes without VNNI.
 #include "arch/x86_64/avx512.h"
 
-#include "arch/x86_64/in_place_tiles.h"
+#include "arch/x86_64/dot_op.h"
 #include "arch/x86_64/shapes.h"
 #include "arch/x86_64/tiers.h"
 #include "runtime/core/rowwise_simd.h"
@@ -14,7 +14,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_16<F32Op<Avx512>>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_16<HalfOp<Avx512, F16>>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles_of_16<HalfOp<Avx512, Bf16>>(Type::kBf16, 1)),
-    in_place_tiles<Avx512>(), tiles_of_16<BytePairOp<Avx512, U8Pairs, S8Pairs>>(Type::kU8S8, 2),
+    float_dot_tiles<Avx512>(), tiles_of_16<BytePairOp<Avx512, U8Pairs, S8Pairs>>(Type::kU8S8, 2),
     tiles_of_16<S16Op<Avx512, AsWords>>(Type::kS16, 2),
     tiles_of_16<BytePairOp<Avx512, S8Pairs, S8Pairs>>(Type::kS8, 2));
 

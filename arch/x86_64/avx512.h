@@ -3,12 +3,13 @@
 
 #include <immintrin.h>
 
+#include "arch/x86_64/vectors.h"
 #include "runtime/core/portable_simd.h"
 
 namespace ukrt {
 namespace {
 
-struct Avx512 : PortableSimd<16> {
+struct Avx512 : PortableSimd<16>, AvxVectors<64> {
   static UKRT_INLINE __m512i whole(Words w) { return bits_as<__m512i>(w); }
   static UKRT_INLINE __m256i half(Halves h) { return bits_as<__m256i>(h); }
 
@@ -30,6 +31,25 @@ struct Avx512 : PortableSimd<16> {
   static UKRT_INLINE Words from_f16(Halves h) { return words(_mm512_cvtph_ps(half(h))); }
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm512_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
+  }
+  // For 1 to sizeof(V) bytes. The rest of the vector's memory need not exist.
+  template <class V>
+  static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
+    const uint64_t mask = ~uint64_t{0} >> (-bytes & 63);
+    if constexpr (sizeof(V) == 64)
+      return bits_as<V>(_mm512_maskz_loadu_epi8(mask, at));
+    else if constexpr (sizeof(V) == 32)
+      return bits_as<V>(_mm256_maskz_loadu_epi8(static_cast<uint32_t>(mask), at));
+    else
+      return bits_as<V>(_mm_maskz_loadu_epi8(static_cast<uint16_t>(mask), at));
+  }
+  template <class V>
+  static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
+    const uint64_t mask = ~uint64_t{0} >> (-bytes & 63);
+    if constexpr (sizeof(V) == 64)
+      _mm512_mask_storeu_epi8(at, mask, bits_as<__m512i>(value));
+    else
+      _mm256_mask_storeu_epi8(at, static_cast<uint32_t>(mask), bits_as<__m256i>(value));
   }
   // Exchanges the odd lanes of `a` with the even lanes of `b`. Given a constant mask, Clang takes
   // four shuffles for these two.

@@ -28,10 +28,8 @@ consteval auto block_scaled_tiles() {
 }
 
 constexpr auto kTable = kernel_table(
-    tiles_of_16<OffsetOp<AsWords<Vnni>, OffsetS8>>(Type::kS8, 4),
-    tiles_of_16<TwoStepOp<OffsetS8Pairs>>(Type::kS8, 2), wide_tiles<FourStepOp>(Type::kS8),
-    tiles_of_16<TwoStepOp<OffsetS4Pairs>>(Type::kS8S4, 2),
-    tiles_of_16<PlainWordOp<Vnni, UnsignedLhsMath, AsWords<Vnni>, AsWords<Vnni>>>(Type::kU8S8, 4),
+    tiles_of_16<S8Op>(Type::kS8, 4), tiles_of_16<TwoStepOp<OffsetS8Pairs>>(Type::kS8, 2),
+    tiles_of_16<TwoStepOp<OffsetS4Pairs>>(Type::kS8S4, 2), tiles_of_16<U8S8Op>(Type::kU8S8, 4),
     tiles_of_16<S16Op<Vnni, AsWords>>(Type::kS16, 2),
     tiles_of_16<S16Op<Vnni, S8Pairs>>(Type::kS16S8, 2),
     tiles_of_16<S16Op<Vnni, U4Pairs>>(Type::kS16U4, 2),

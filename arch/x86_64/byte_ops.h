@@ -6,8 +6,6 @@
 #pragma once
 
 #include "arch/x86_64/avx512.h"
-#include "arch/x86_64/vectors.h"
-#include "runtime/core/transpose.h"
 #include "runtime/core/word_op.h"
 
 namespace ukrt {
@@ -20,7 +18,9 @@ struct Vnni : Avx512 {
     return sum;
   }
   static UKRT_INLINE Words dot_bytes(Words sum, Words unsigned_bytes, Words signed_bytes) {
-    return words(_mm512_dpbusd_epi32(whole(sum), whole(unsigned_bytes), whole(signed_bytes)));
+    // Given the intrinsic, GCC copies the sums between registers until they spill.
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sum;
   }
 };
 
@@ -122,28 +122,31 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
     return sum - static_cast<uint32_t>(excess);
   }
 
+  // For rows that are each `bytes` contiguous bytes.
+  template <int Rows>
+  static UKRT_INLINE void offsets_of_runs(const Byte* lhs, Index row, Index bytes,
+                                          int32_t* excess) {
+    constexpr int kAtOnce = least(Rows, 4);
+    Words sums[4] = {Words{}, Words{}, Words{}, Words{}};
+    const Index last = (bytes - 1) & -kCacheLine;
+    for (Index at = 0; at < last; at += kCacheLine) {
+      each_of<kAtOnce, 1>(
+          [&](int r, int) { sums[r] += excess_of(load<Words>(lhs + r * row + at)); });
+    }
+    each_of<kAtOnce, 1>([&](int r, int) {
+      sums[r] += excess_of(Vnni::load_part<Words>(lhs + r * row + last, bytes - last));
+    });
+    const Words totals = totals_of(sums);
+    __builtin_memcpy(excess, &totals, kAtOnce * sizeof(int32_t));
+    if constexpr (Rows > 4) offsets_of_runs<Rows - 4>(lhs + 4 * row, row, bytes, excess + 4);
+  }
+
   template <int Rows>
   static void row_offsets(const Byte* lhs, Index row, Index step, Index steps, int32_t* excess) {
-    constexpr auto excess_of = [](Words bytes) {
-      return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
-    };
-    constexpr auto add = [](auto a, auto b) { return a + b; };
+    if (step == kLhsBytes) return offsets_of_runs<Rows>(lhs, row, steps * kLhsBytes, excess);
     Index done = 0;
-    if (step == kLhsBytes) {
-      done = steps;
-      const Index bytes = steps * kLhsBytes;
-      const __mmask64 last = _cvtu64_mask64(~uint64_t{0} >> (-bytes & 63));
-      for (int r = 0; r < Rows; ++r) {
-        const Byte* at = lhs + r * row;
-        Words sum{};
-        for (Index left = bytes; left > 64; left -= 64, at += 64) sum += excess_of(load<Words>(at));
-        excess[r] = static_cast<int32_t>(
-            reduce(sum + excess_of(Vnni::words(_mm512_maskz_loadu_epi8(last, at))), add));
-      }
-      return;
-    }
     Words sum{};
-    if (kLhsBytes > 1 && row == kLhsBytes) {
+    if (row == kLhsBytes) {
       constexpr Index kStepsPerVector = 16 / Rows * kStepsPerWord;
       const Index vectors = steps / kStepsPerVector;
       Words sums[4] = {Words{}, Words{}, Words{}, Words{}};
@@ -172,16 +175,8 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
   }
 
  private:
-  template <int Distance>
-  static constexpr int across(int i) {
-    return i ^ Distance;
-  }
-
-  // Adds together the lanes that are a multiple of Rows apart.
-  template <int Rows>
-  static UKRT_INLINE Words fold_lanes(Words sum) {
-    if constexpr (Rows < 16) return fold_lanes<2 * Rows>(sum + shuffle<16, across<Rows>>(sum, sum));
-    return sum;
+  static UKRT_INLINE Words excess_of(Words bytes) {
+    return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
   }
 };
 
@@ -204,28 +199,8 @@ struct TwoStepOp : OffsetOp<HalfWords, RhsForm> {
   };
 };
 
-struct LoneBytes {
-  using Raw = Vnni::Bytes;
-  static UKRT_INLINE Words widen(Raw raw) { return Vnni::from_u8(raw); }
-};
-
-struct OffsetLoneS8 : LoneBytes {
-  static constexpr uint8_t kOffset = 128;
-  static UKRT_INLINE Words widen(Raw raw) { return OffsetS8::widen(LoneBytes::widen(raw)); }
-};
-
-// K0 = 1, where four steps of a row-major lhs make one instruction.
-struct FourStepOp : OffsetOp<LoneBytes, OffsetLoneS8> {
-  struct Bulk : OffsetOp<AsWords<Vnni>, OffsetS8> {
-    static constexpr bool kRowMajor = true;
-    static constexpr int kSteps = 4;
-    static UKRT_INLINE Words load_rhs(const Byte* at, Index step) {
-      Vec<uint8_t, 64> rows[1] = {gather_pieces<Vec<uint8_t, 64>, 16>(at, step)};
-      transpose_vectors<AvxVectors<64>, 4, 16>(rows);
-      return OffsetS8::widen(Vnni::words(rows[0]));
-    }
-  };
-};
+using S8Op = OffsetOp<AsWords<Vnni>, OffsetS8>;
+using U8S8Op = PlainWordOp<Vnni, UnsignedLhsMath, AsWords<Vnni>, AsWords<Vnni>>;
 
 }  // namespace
 }  // namespace ukrt

@@ -11,6 +11,7 @@ namespace {
 // Made from a word op on floats. Each lane sums its own k, and the lanes are added at the end.
 template <class Op>
 struct DotOp {
+  using Simd = typename Op::Simd;
   using Acc = typename Op::Acc;
   using Words = typename Op::Words;
   using Out = typename Op::Narrow;
@@ -53,6 +54,13 @@ consteval auto dot_tiles(Type type) {
   return join(kernel<DotOp<Op>, shape(1, 3)>(type, 1, k0),
               kernel<DotOp<Op>, shape(2, 3)>(type, 2, k0),
               kernel<DotOp<Op>, shape(4, kTiles)>(type, 4, k0));
+}
+
+template <class Simd>
+consteval auto float_dot_tiles() {
+  return join(dot_tiles<F32Op<Simd>>(Type::kF32),
+              also_for(Type::kF16ToF16, dot_tiles<PlainHalfOp<Simd, F16>>(Type::kF16)),
+              also_for(Type::kBf16ToBf16, dot_tiles<PlainHalfOp<Simd, Bf16>>(Type::kBf16)));
 }
 
 }  // namespace

@@ -33,21 +33,6 @@ consteval auto tiles_of_16(Type type, int k0) {
               kernel<Op, kFull>(type, 16, k0, kWholeTile<Op, 16>));
 }
 
-// Tiles of four vectors by one step, for a few rows times a row-major rhs where it lies. Its rows
-// can only be read a few at a time, so blocks are wide and have no chains to set up and merge.
-template <class Op>
-consteval auto wide_tiles(Type type) {
-  constexpr auto wide = [](int rows, int tiles) {
-    return Shape{.n0 = 4 * Op::kCols, .rows = rows, .tiles = tiles, .lookahead = 512};
-  };
-  const auto short_ones =
-      join(kernel<Op, wide(1, 2)>(type, 1, 1), kernel<Op, wide(2, 1)>(type, 2, 1));
-  if constexpr (Op::kCols == 16)
-    return join(short_ones, kernel<Op, wide(4, 1)>(type, 4, 1));
-  else
-    return short_ones;
-}
-
 // 16 registers: 12 sums if a multiply-add needs no temporary, else 8.
 template <class Op, int BlockTiles>
 consteval auto tiles_of_8_rows(Type type, int k0) {

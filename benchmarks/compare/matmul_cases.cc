@@ -10,18 +10,25 @@ Work ours(const ukrt_matmul_params_t& p) {
   return repeated([p] { ukrt_matmul(&p); });
 }
 
+enum class Setting : uint8_t { kPacked, kPlain, kTransposed, kTwoThreads };
+
 void compare_shape(const Comparison& comparison, const Type& type, Shape shape) {
+  using enum Setting;
   const std::string name(type.name);
-  const std::string groups[] = {"matmul " + name + ", packed weights",
-                                "matmul " + name + ", plain weights", "two threads " + name};
+  const std::pair<Setting, std::string> groups[] = {
+      {kPacked, "matmul " + name + ", packed weights"},
+      {kPlain, "matmul " + name + ", plain weights"},
+      {kTwoThreads, "two threads " + name},
+      {kTransposed, "matmul " + name + ", transposed weights"}};
   const bool blocks = is_block_scaled(type);
   std::optional<MatmulWorkload> work;
-  for (const std::string& group : groups) {
-    const bool plain = &group == &groups[1];
+  for (const auto& [setting, group] : groups) {
+    const bool plain = setting == kPlain || setting == kTransposed;
     if (!comparison.wants(group, shape.name()) ||
         (blocks && (plain || shape.k % IREE_UK_BLOCK_DEPTH != 0)))
       continue;
-    if (!work) work.emplace(type.flags, shape.m, shape.n, shape.k, blocks);
+    if (!work || setting == kTransposed)
+      work.emplace(type.flags, shape.m, shape.n, shape.k, blocks || setting == kTransposed);
     ukrt_matmul_params_t p = plain ? work->p : work->with_weights();
     iree_uk_tile_t tile;
     require(iree_uk_mmt4d_best_tile(type.flags, shape.m, shape.n, shape.k, nullptr, &tile));
@@ -33,7 +40,7 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
       run(1);
       work->check_and_clear(8, std::exchange(first, false) || !blocks ? 0 : 0x1p-9);
     };
-    if (&group == &groups[2]) {
+    if (setting == kTwoThreads) {
       p.threads = 2;
       timed.contenders = {{"ukrt", ours(p)}, {"ukrt on one thread", timed.contenders[0].work}};
       timed.roofs.clear();

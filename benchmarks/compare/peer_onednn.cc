@@ -16,7 +16,8 @@ Work prepare(const ukrt_matmul_params_t& p) try {
   static const dnnl::engine kEngine(dnnl::engine::kind::cpu, 0);
   dnnl::stream stream(kEngine);
   const Memory a({{p.m, p.k}, in, Memory::format_tag::ab}, kEngine, const_cast<void*>(p.a.data));
-  Memory b({{p.k, p.n}, in, Memory::format_tag::ab}, kEngine, const_cast<void*>(p.b.data));
+  const auto b_order = p.b.column_stride == 1 ? Memory::format_tag::ab : Memory::format_tag::ba;
+  Memory b({{p.k, p.n}, in, b_order}, kEngine, const_cast<void*>(p.b.data));
   const Memory c({{p.m, p.n}, out, Memory::format_tag::ab}, kEngine, p.out.data);
   const Memory::desc any_layout({p.k, p.n}, in, Memory::format_tag::any);
   const dnnl::matmul::primitive_desc plan(

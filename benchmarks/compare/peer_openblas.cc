@@ -15,11 +15,17 @@ Work prepare(const ukrt_matmul_params_t& p) {
   const auto m = static_cast<int>(p.m);
   const auto n = static_cast<int>(p.n);
   const auto k = static_cast<int>(p.k);
-  if (m == 1)
-    return repeated(
-        [=] { cblas_sgemv(CblasRowMajor, CblasTrans, k, n, 1, b, n, a, 1, 0, out, 1); });
+  const bool by_rows = p.b.column_stride == 1;
+  const int b_rows = by_rows ? k : n;
+  const int b_columns = by_rows ? n : k;
   return repeated([=] {
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1, a, k, b, n, 0, out, n);
+    if (m == 1) {
+      cblas_sgemv(CblasRowMajor, by_rows ? CblasTrans : CblasNoTrans, b_rows, b_columns, 1, b,
+                  b_columns, a, 1, 0, out, 1);
+    } else {
+      cblas_sgemm(CblasRowMajor, CblasNoTrans, by_rows ? CblasNoTrans : CblasTrans, m, n, k, 1, a,
+                  k, b, b_columns, 0, out, n);
+    }
   });
 }
 

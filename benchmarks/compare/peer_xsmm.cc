@@ -8,7 +8,7 @@ namespace {
 // libxsmm is column-major, so it is given the transposed product. Its JIT runs outside the timing.
 Work prepare(const ukrt_matmul_params_t& p) {
   if (p.flags != IREE_UK_FLAG_MMT4D_TYPE_F32F32F32 || p.weights != nullptr ||
-      !Shape{p.m, p.n, p.k}.is_small())
+      p.b.column_stride != 1 || !Shape{p.m, p.n, p.k}.is_small())
     return nullptr;
   const float beta = 0;
   const int prefetch = LIBXSMM_GEMM_PREFETCH_NONE;

@@ -12,6 +12,10 @@ struct Loop {
 
 constexpr Loop kOnce = {1, 0, 0};
 
+namespace {
+constexpr Loop reversed(Loop loop) { return {loop.count, loop.to, loop.from}; }
+}  // namespace
+
 // Two loops of small blocks. A block is a run of bytes, or a matrix to transpose whose rows lie
 // from_row apart in the source and to_row apart in the destination.
 struct Move {

@@ -12,7 +12,7 @@
 //   load_narrow, store_narrow  the same for 16-bit outputs
 //   add(acc, acc)              for blocks that split K into chains
 //   Bulk                       a faster op that takes as many steps as it can, kSteps at a time. It
-//                              may have its lhs converted first (staging.h), or ask for kRowMajor
+//                              may have its lhs converted first (staging.h)
 //   load_nth_lhs<N>(at)        for instructions that take several rows or steps from one register:
 //                              the fragment that is N times kLhsBytes into a contiguous lhs. One
 //                              load holds kLhsPerLoad of them, and a round of the loop takes
@@ -50,6 +50,15 @@ template <class Op, Shape S>
 constexpr Index tile_bytes() {
   if constexpr (requires { Op::kTileBytes; }) return Op::kTileBytes;
   return S.n0 / Op::kCols * Op::kRhsBytes;
+}
+
+template <int Rows, int Columns, class Visit>
+UKRT_INLINE __attribute__((flatten)) void each_of(Visit visit) {
+  UKRT_UNROLL
+  for (int i = 0; i < Rows; ++i) {
+    UKRT_UNROLL
+    for (int j = 0; j < Columns; ++j) visit(i, j);
+  }
 }
 
 // Steps of the tile that one instruction takes.

@@ -58,7 +58,7 @@ void copy_tiles(const Movers& movers, const Tiling& t, const Axis& down, const A
       box.from = packing ? plain : box.to;
       if (!packing) {
         box.to = plain;
-        for (Loop& dim : box.dims) exchange(dim.from, dim.to);
+        for (Loop& dim : box.dims) dim = reversed(dim);
       }
       copy_box(movers, box);
     }

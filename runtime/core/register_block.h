@@ -48,11 +48,7 @@ class RegisterBlock {
 
   template <class Visit>
   static UKRT_INLINE __attribute__((flatten)) void each(Visit visit) {
-    UKRT_UNROLL
-    for (int i = 0; i < S.rows; ++i) {
-      UKRT_UNROLL
-      for (int j = 0; j < kAcross; ++j) visit(i, j);
-    }
+    each_of<S.rows, kAcross>(visit);
   }
 
   // Addresses are made on the spot: computed ahead of the K loop, they would crowd its registers.
@@ -121,7 +117,12 @@ class RegisterBlock {
                                    Index rhs_where) {
     decltype(StepOp::load_rhs(nullptr, 0)) rhs[kAcross];
     UKRT_UNROLL
-    for (int j = 0; j < kAcross; ++j) rhs[j] = StepOp::load_rhs(rhs_of(at, j), rhs_where);
+    for (int j = 0; j < kAcross; ++j) {
+      rhs[j] = StepOp::load_rhs(rhs_of(at, j), rhs_where);
+      // GCC would rather load it again for each of a few rows.
+      if constexpr (S.rows > 1 && S.rows < 4 && requires { StepOp::Simd::settled(rhs[j]); })
+        rhs[j] = StepOp::Simd::settled(rhs[j]);
+    }
     UKRT_UNROLL
     for (int i = 0; i < S.rows; ++i) {
       const auto lhs = StepOp::load_lhs(at.lhs + i * at.lhs_fragment, at.lhs_row, lhs_where);
@@ -213,7 +214,6 @@ class RegisterBlock {
       if constexpr (Op::kRows == 1) return run_from_chunks<Bulk>(sums, at, steps, region);
       return 0;
     } else {
-      if (requires { Bulk::kRowMajor; } && at.lhs_step != Op::kLhsBytes) return 0;
       const Index count = steps / (kSteps * S.chains) * S.chains;
       run_steps<Bulk, false>(sums, at, count);
       return count * kSteps;

@@ -79,12 +79,8 @@ UKRT_INLINE bool try_small_move(const Movers& movers, const Tiling& t, uint32_t 
     one.from += call * calls.from;
     one.to += call * calls.to;
     if constexpr (!Packing) {
-      one = {one.to,
-             const_cast<Byte*>(one.from),
-             one.to_row,
-             one.from_row,
-             {one.inner.count, one.inner.to, one.inner.from},
-             {one.outer.count, one.outer.to, one.outer.from}};
+      one = {one.to,       const_cast<Byte*>(one.from), one.to_row,
+             one.from_row, reversed(one.inner),         reversed(one.outer)};
     }
     mover(one);
   }

@@ -21,6 +21,32 @@ constexpr int transposed_by_16(int i) {
   return i / 16 * 16 + transposed<Rows, 16 / Rows>(i % 16);
 }
 
+// Transposes Count rows of one vector each. Wide vectors shuffle small elements cheaply only within
+// each 16 bytes, so those first get the elements that will end up in them.
+template <class Vectors, class V, int Count>
+UKRT_INLINE void interleave_rows(V (&rows)[Count]) {
+  constexpr int kGroups = sizeof(V) / 16;
+  using Pieces = Vec<Chunk<16 / Count>, kGroups * Count>;
+  UKRT_UNROLL
+  for (V& row : rows) {
+    const auto pieces = bits_as<Pieces>(row);
+    row = Vectors::settled(
+        bits_as<V>(shuffle<kGroups * Count, transposed<Count, kGroups>>(pieces, pieces)));
+  }
+  UKRT_UNROLL
+  for (int round = 1; round < Count; round *= 2) {
+    V next[Count];
+    UKRT_UNROLL
+    for (int i = 0; i < Count / 2; ++i) {
+      next[2 * i] = rows[i];
+      next[2 * i + 1] = rows[i + Count / 2];
+      zip_in_groups(next[2 * i], next[2 * i + 1]);
+    }
+    UKRT_UNROLL
+    for (int i = 0; i < Count; ++i) rows[i] = Vectors::settled(next[i]);
+  }
+}
+
 // Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit
 // of each element's index to the bottom, so log2(Rows) rounds swap row with column.
 template <class Vectors, int Rows, int Cols, class V, int Count>

@@ -75,6 +75,48 @@ UKRT_INLINE auto reduce(V v, Combine combine) {
   }
 }
 
+template <int Lanes, int PerGroup, int Half>
+constexpr int zipped_in_groups(int i) {
+  return i / PerGroup * PerGroup + Half * PerGroup / 2 + i % PerGroup / 2 + i % 2 * Lanes;
+}
+
+// Interleaves each 16 bytes of a with those of b: first halves to a, and second halves to b.
+template <class V>
+UKRT_INLINE void zip_in_groups(V& a, V& b) {
+  constexpr int kLanes = kLanesOf<V>;
+  constexpr int kPerGroup = 16 * kLanes / sizeof(V);
+  const V low = shuffle<kLanes, zipped_in_groups<kLanes, kPerGroup, 0>>(a, b);
+  b = shuffle<kLanes, zipped_in_groups<kLanes, kPerGroup, 1>>(a, b);
+  a = low;
+}
+
+template <int Distance>
+constexpr int across(int i) {
+  return i ^ Distance;
+}
+
+// Adds together the lanes that are a multiple of Apart from each other.
+template <int Apart, class V>
+UKRT_INLINE V fold_lanes(V v) {
+  if constexpr (Apart < kLanesOf<V>)
+    return fold_lanes<2 * Apart>(v + shuffle<kLanesOf<V>, across<Apart>>(v, v));
+  return v;
+}
+
+// Lane i is the total of vectors[i % Count], for 2 or 4 vectors of 32-bit lanes, which it spoils.
+template <class V, int Count>
+UKRT_INLINE V totals_of(V (&vectors)[Count]) {
+  UKRT_UNROLL
+  for (int half = Count / 2; half > 0; half /= 2) {
+    UKRT_UNROLL
+    for (int j = 0; j < half; ++j) {
+      zip_in_groups(vectors[j], vectors[j + half]);
+      vectors[j] += vectors[j + half];
+    }
+  }
+  return fold_lanes<Count>(vectors[0]);
+}
+
 template <class V, class T, int... I>
 UKRT_INLINE V repeat_lane(T value, Indices<I...> /*lanes*/) {
   return V{(static_cast<void>(I), value)...};

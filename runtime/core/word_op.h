@@ -98,6 +98,7 @@ struct PlainWordOp : Math {
   using Acc = typename Math::Acc;
   using Words = typename Simd::Words;
   using Lhs = LhsForm;
+  using Rhs = RhsForm;
   using Narrow = Out;
   static constexpr int kLanes = Simd::kLanes;
   static constexpr int kRows = 1;

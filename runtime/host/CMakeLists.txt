@@ -1,11 +1,12 @@
-add_library(ukrt_host OBJECT cpu.cc matmul.cc plan.cc rectangle.cc share.cc thread_pool.cc weights.cc
-            ${arch}/${UKRT_ARCH}/detect.cc)
+add_library(ukrt_host OBJECT cpu.cc matmul.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
+            thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads m)
-set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>)
+set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>
+    $<TARGET_OBJECTS:ukrt_panels>)
 ukrt_use_c_library(ukrt_host cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
 ukrt_use_c_library(ukrt_host pthreadpool Maratyszcza/pthreadpool 560c60d342a76076f0557a3946924c6478470044)
 

@@ -5,14 +5,11 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 
 namespace ukrt {
 namespace {
 
 Machine this_machine;
-// Spares each call the call of pthread_once. A local static would need the C++ runtime.
-std::atomic<bool> detected;
 pthread_once_t once = PTHREAD_ONCE_INIT;
 
 void detect() {
@@ -36,11 +33,12 @@ void detect() {
 
 }  // namespace
 
-const Machine& machine() {
-  if (!detected.load(std::memory_order_acquire)) {
-    pthread_once(&once, detect);
-    detected.store(true, std::memory_order_release);
-  }
+std::atomic<const Machine*> detected_machine;
+
+// A local static would need the C++ runtime.
+const Machine& detect_machine() {
+  pthread_once(&once, detect);
+  detected_machine.store(&this_machine, std::memory_order_release);
   return this_machine;
 }
 

@@ -1,6 +1,8 @@
 // What the hosted library learns about the machine, once.
 #pragma once
 
+#include <atomic>
+
 #include "runtime/core/base.h"
 
 namespace ukrt {
@@ -14,6 +16,13 @@ struct Machine {
   Index cores;     // that this process may run on
 };
 
-const Machine& machine();
+// Null until detect_machine has run, which spares later calls a call.
+extern std::atomic<const Machine*> detected_machine;
+const Machine& detect_machine();
+
+inline const Machine& machine() {
+  const Machine* const known = detected_machine.load(std::memory_order_acquire);
+  return known != nullptr ? *known : detect_machine();
+}
 
 }  // namespace ukrt

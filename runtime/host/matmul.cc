@@ -1,6 +1,7 @@
 // The whole matmul's doorway: checks a call, and puts it in its quickest form.
 #include <cmath>
 
+#include "runtime/bindings/default_cpu.h"
 #include "runtime/core/mmt4d_call.h"
 #include "runtime/host/small_matmul.h"
 
@@ -81,9 +82,12 @@ bool stack_rows(ukrt_matmul_params_t& p, const ukrt_batch_t& batch) {
 // A matrix times a vector is the vector times its transpose, where the kernels prefetch the matrix.
 void transpose_if_vector(ukrt_matmul_params_t& p) {
   const TypeTraits& traits = traits_of(type_of(p.flags));
-  if (p.n != 1 || p.m <= kFewRows || p.weights != nullptr || p.bias != nullptr ||
-      traits.lhs != traits.rhs)
-    return;
+  if (p.n != 1 || p.m <= kFewRows || p.bias != nullptr || traits.lhs != traits.rhs) return;
+  if (p.weights != nullptr) {
+    if (p.weights->order != Order::kColumns) return;
+    p.b = {panel_at(*p.weights, 0), 1, 0};
+    p.weights = nullptr;
+  }
   const ukrt_matrix_t a = p.a;
   p.a = {p.b.data, 0, p.b.row_stride};
   p.b = {a.data, a.column_stride, a.row_stride};

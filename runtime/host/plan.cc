@@ -1,13 +1,11 @@
 #include "runtime/host/plan.h"
 
-#include "runtime/core/blocking.h"
 #include "runtime/host/cpu.h"
 #include "runtime/host/weights.h"
 
 namespace ukrt {
 namespace {
 
-constexpr Index kL1Bytes = 32 << 10;
 // Rows of b to read side by side: few enough for the prefetcher, and to share L1's ways.
 constexpr Index kStreams = 16;
 // Up to this many rows, packing b takes longer than it saves.
@@ -15,23 +13,14 @@ constexpr Index kSomeRows = 48;
 // Sizes, in L2 caches, of the buffers that are read from further out.
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
+// Keeps the panels' row offsets well within half of an L2.
+constexpr Index kMostTilesDown = 4096;
 
 Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const Type type = type_of(p.flags);
   const Index rows = least(p.m, kTileRows);
-  if (p.weights == nullptr) {
-    // For a few rows, some tiers have a tile that reads b where it lies.
-    Choice in_place = {};
-    if (p.m <= kFewRows && p.b.row_stride == 1) {
-      in_place = find_one_column(type, p.k, cpu);
-    } else if (p.m <= kFewRows && p.b.column_stride == 1) {
-      in_place = find_kernel(type, 1, cpu, [&](const Kernel& kernel) {
-        return kernel.k0 == 1 && kernel.n0 >= 32 && p.n >= 2 * kernel.n0;
-      });
-    }
-    if (in_place.kernel == nullptr) return find_best(type, rows, p.n, p.k, cpu);
-    return tallest_like(in_place, rows, cpu);
-  }
+  if (p.weights == nullptr) return find_best(type, rows, p.n, p.k, cpu);
+  if (p.weights->for_panels) return {};
   const Choice one_row = find_exact(type, 1, p.weights->n0, p.weights->k0, cpu);
   return one_row.kernel != nullptr ? tallest_like(one_row, 2 * rows - 1, cpu) : one_row;
 }
@@ -39,7 +28,6 @@ Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
 // Packing b pays once it is used by many rows, or lies so that its rows fall on the same cache
 // sets.
 bool can_leave_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2_bytes) {
-  if (p.weights == nullptr && kernel.n0 == 1) return p.b.row_stride == 1;
   if (p.weights != nullptr || kernel.k0 != 1 || p.b.column_stride != 1) return false;
   const int64_t bytes = int64_t{p.k} * p.n / 2 * kernel.rhs_nibbles;
   if (p.m <= kSomeRows || bytes <= kL1Bytes) return true;
@@ -54,8 +42,6 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
   const bool plain_rows =
       p.weights == nullptr && magnitude(p.b.column_stride) < magnitude(p.b.row_stride);
   if (p.m <= kFewRows && p.weights != nullptr) return {tiles, steps};
-  if (p.m <= kFewRows && kernel.n0 == 1 && plan.rhs_in_place)
-    return {least(tiles, most(l2_bytes / 4 / step_bytes / steps, kernel.block_tiles)), steps};
   if (p.m <= kFewRows) {
     // Follows b's own order through memory, in pieces that stay in L1 once packed.
     const Index piece = kL1Bytes / step_bytes;
@@ -87,10 +73,12 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
 Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().l2_bytes; }
 
 bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
-  plan.choice = choose_kernel(p, plan.cpu);
+  plan.panels = panels_for(p, plan.cpu);
+  const bool whole_tiles = plan.panels == nullptr;
+  plan.choice = whole_tiles ? choose_kernel(p, plan.cpu) : Choice{nullptr, &plan.panels->sizes};
   if (plan.choice.kernel == nullptr) return false;
   const Kernel& kernel = *plan.choice.kernel;
-  const TypeTraits& traits = traits_of(kernel.type);
+  const TypeTraits& traits = traits_of(type_of(p.flags));
   const Index l2_bytes = machine().l2_bytes;
   const Index tiles = ceil_div(p.n, kernel.n0);
   const Index steps = most(ceil_div(p.k, kernel.k0), 1);
@@ -99,28 +87,30 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.prefetches =
       p.m > kFewRows && (int64_t{p.m} + p.n) * steps > l2_bytes / kernel.lhs_row_bytes;
   // One pass over the weights beats one for each power of two in m.
-  plan.pads_rows = p.m < kernel.m0;
+  plan.pads_rows = whole_tiles && p.m < kernel.m0;
   const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
-  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !is_block_scaled(kernel.type) &&
-                      !wants_dense_lhs && !plan.pads_rows;
-  plan.rhs_in_place = can_leave_rhs(p, kernel, l2_bytes);
+  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) &&
+                      4 * kernel.lhs_nibbles == plan.a_bits && !wants_dense_lhs && !plan.pads_rows;
+  plan.rhs_in_place = whole_tiles && can_leave_rhs(p, kernel, l2_bytes);
+  plan.packs_on_use = false;
 
-  Blocking blocking = blocking_for(p, plan, tiles, steps, l2_bytes);
+  Blocking blocking = whole_tiles ? blocking_for(p, plan, tiles, steps, l2_bytes)
+                                  : plan_panels(p, plan, tiles, steps, l2_bytes);
   const Index row_bytes = kernel.lhs_row_bytes;
   const Index lhs_capacity = kLhsCaches * l2_bytes / (kernel.m0 * row_bytes);
   if (!plan.lhs_in_place) blocking.stretch = least(blocking.stretch, lhs_capacity);
-  const bool ragged_depth = p.k % kernel.k0 != 0;
+  const bool ragged_depth = whole_tiles && p.k % kernel.k0 != 0;
   const bool one_stretch =
       blocking.stretch >= steps && !((plan.lhs_in_place || plan.rhs_in_place) && ragged_depth);
   const bool narrow_is_final = one_stretch && !plan.has_epilogue;
   plan.out_in_place =
       p.out.column_stride == 1 && !plan.pads_rows && (traits.out_bits == 32 || narrow_is_final);
 
-  Index down = ceil_div(p.m, kernel.m0);
+  Index down = least(ceil_div(p.m, kernel.m0), kMostTilesDown);
   if (!plan.lhs_in_place || ragged_depth) {
     down = least(down, lhs_capacity / (plan.lhs_in_place ? 1 : blocking.stretch));
   }
-  const bool ragged_width = p.n % kernel.n0 != 0;
+  const bool ragged_width = whole_tiles && p.n % kernel.n0 != 0;
   Index sums_width = ragged_width ? least(blocking.width, kernel.block_tiles) : 0;
   const Index sums_capacity = kSumsCaches * l2_bytes / (Index{4} * kernel.m0 * kernel.n0);
   if (!plan.out_in_place || plan.has_epilogue)
@@ -134,11 +124,12 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index lhs_steps = plan.lhs_in_place ? Index{ragged_depth} : blocking.stretch;
   // In tile steps. In place, only a partial last step or the last block of columns is packed.
   Index rhs_steps = p.weights != nullptr ? 0 : blocking.width * blocking.stretch;
-  if (plan.rhs_in_place) {
+  if (plan.rhs_in_place && !plan.packs_on_use) {
     rhs_steps = ragged_width ? least(blocking.width, kernel.block_tiles) * blocking.stretch
                              : blocking.width * Index{ragged_depth};
   }
-  plan.lhs_bytes = round_up(plan.rows * lhs_steps * row_bytes, kCacheLine);
+  const Index offset_bytes = whole_tiles ? 0 : sizeof(int32_t);
+  plan.lhs_bytes = round_up(plan.rows * (lhs_steps * row_bytes + offset_bytes), kCacheLine);
   plan.rhs_bytes = round_up(rhs_steps * kernel.rhs_tile_bytes, kCacheLine);
   plan.sums_bytes = round_up(plan.rows * sums_width * kernel.n0 * 4, kCacheLine);
   return true;

@@ -3,9 +3,11 @@
 // Nothing in a plan depends on the thread count, so neither do the result's bits.
 #pragma once
 
+#include "runtime/core/blocking.h"
 #include "runtime/core/rowwise.h"
 #include "runtime/core/select.h"
 #include "runtime/core/split.h"
+#include "runtime/host/panel.h"
 #include "ukrt/matmul.h"
 
 namespace ukrt {
@@ -13,19 +15,25 @@ namespace ukrt {
 // Up to this many rows, each weight is used too little for anything but its reading to matter.
 constexpr Index kFewRows = 8;
 
+constexpr Index kL1Bytes = 32 << 10;
+
 // Taller tiles do no better on a row-major lhs, and leave longer remainders.
 constexpr Index kTileRows = 8;
 
 struct Plan {
-  Choice choice;
+  const PanelKernel* panels;  // null where the tiles of mmt4d do the work
+  Choice choice;              // or the panels' sizes, with no tier
   CpuBits cpu;
   Bounds bounds;
   int a_bits;
   bool has_epilogue;  // a bias or a clamp
   // Whole tiles use these in place. The rest goes through the workspace.
   bool lhs_in_place, rhs_in_place, out_in_place;
-  bool prefetches;  // the operands do not all fit L2
-  bool pads_rows;   // the last tile's spare rows are computed and dropped
+  bool prefetches;    // tiles: the operands do not all fit L2
+  bool pads_rows;     // tiles: the last one's spare rows are computed and dropped
+  Order order;        // panels: of the b that they read
+  bool packs_on_use;  // panels: the first band packs b as it reads it in place
+  Index ahead;        // panels: as in Band
   // The largest block, in elements: multiples of the tile.
   Index rows, columns, depth;
   // Of the workspace for one thread: multiples of a cache line.
@@ -38,6 +46,10 @@ Index workspace_per_thread();
 // For checked, non-empty parameters, and a plan that has its `cpu`, `bounds` and `a_bits`. False if
 // this CPU has no kernel for the weights.
 bool make_plan(const ukrt_matmul_params_t& params, Plan& plan);
+
+// For a plan that has its `panels`: decides how they read b, and whether in place.
+Blocking plan_panels(const ukrt_matmul_params_t& params, Plan& plan, Index tiles, Index steps,
+                     Index l2_bytes);
 
 Status run_plan(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch);
 

@@ -60,8 +60,8 @@ void run_part(void* argument, size_t index) {
     return Range{tiles.first * tile, least(tiles.count * tile, size - tiles.first * tile)};
   };
   const Range columns = whole_tiles(job.p.n, kernel.n0, part % job.grid.across, job.grid.across);
-  const Range rows =
-      whole_tiles(job.p.m, kernel.m0, part / job.grid.across % job.grid.down, job.grid.down);
+  const Range rows = whole_tiles(job.p.m, job.plan.panels != nullptr ? 1 : kernel.m0,
+                                 part / job.grid.across % job.grid.down, job.grid.down);
   const Range items =
       share_of(job.batch.count, part / job.grid.across / job.grid.down, job.batch_parts);
   fenv_t own_modes;

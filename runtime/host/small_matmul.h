@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "runtime/bindings/default_cpu.h"
+#include "runtime/host/cpu.h"
 #include "runtime/host/plan.h"
 #include "runtime/host/weights.h"
 
@@ -39,26 +39,10 @@ __attribute__((noinline)) void run_ragged_end(Choice choice, CpuBits cpu, Region
   }
 }
 
-// A small product of row-major matrices needs no plan, and cannot overflow. Returns
-// false, with nothing done, for any other call, valid or not.
-UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
+__attribute__((noinline)) bool try_tiles(const ukrt_matmul_params_t& p, Type type, CpuBits cpu) {
   const ukrt_weights_t* const weights = p.weights;
-  const Index b_row = weights != nullptr ? 0 : p.b.row_stride;
-  if ((bits_beyond(p.m | p.n | p.k, 10) |
-       bits_beyond(p.a.row_stride | b_row | p.out.row_stride, 20) |
-       (p.flags & ~(IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE))) != 0 ||
-      p.m * p.n * p.k == 0 || (p.m + 32) * p.n * p.k > kSmallProduct || p.a.column_stride != 1 ||
-      p.out.column_stride != 1 || p.out.row_stride < p.n || p.bias != nullptr || p.threads < 0 ||
-      p.a.data == nullptr || p.out.data == nullptr) {
+  if (weights != nullptr ? weights->for_panels : type != Type::kF32 || p.b.column_stride != 1)
     return false;
-  }
-  const Type type = type_of(p.flags);
-  if (weights != nullptr ? weights->element != traits_of(type).rhs || weights->k != p.k ||
-                               weights->n != p.n || is_block_scaled(type)
-                         : type != Type::kF32 || p.b.column_stride != 1 || p.b.data == nullptr) {
-    return false;
-  }
-  const CpuBits cpu = cpu_of(p.cpu_data);
   const Choice choice = find_kernel(type, least(p.m, kTileRows), cpu, [&](const Kernel& kernel) {
     return weights != nullptr ? kernel.n0 == weights->n0 && kernel.k0 == weights->k0
                               : kernel.n0 <= p.n && kernel.k0 == 1;
@@ -75,9 +59,9 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
       .lhs_tile = kernel.m0 * lhs_row,
       .lhs_step = kernel.lhs_row_bytes,
       .lhs_row = lhs_row,
-      .rhs = weights != nullptr ? tiles_of(*weights) : static_cast<const Byte*>(p.b.data),
+      .rhs = weights != nullptr ? panel_at(*weights, 0) : static_cast<const Byte*>(p.b.data),
       .rhs_tile = weights != nullptr ? weights->panel_bytes : kernel.rhs_tile_bytes,
-      .rhs_step = weights != nullptr ? kernel.rhs_tile_bytes : b_row * 4,
+      .rhs_step = weights != nullptr ? kernel.rhs_tile_bytes : p.b.row_stride * 4,
       .out = static_cast<Byte*>(p.out.data),
       .out_down = kernel.m0 * out_row,
       .out_across = Index{kernel.n0} * kernel.out_bytes,
@@ -103,6 +87,62 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
   }
   multiply_rows(choice, cpu, region, p.m, nullptr);
   return true;
+}
+
+UKRT_INLINE bool try_panels(const ukrt_matmul_params_t& p, const PanelKernel& kernel,
+                            const TypeTraits& traits) {
+  int32_t row_offsets[256];
+  alignas(kCacheLine) Byte packed[4096];
+  bool in_place = true;
+  const Order order = p.weights != nullptr ? p.weights->order : order_for(kernel, p, in_place);
+  if (!in_place || 4 * kernel.sizes.lhs_nibbles != traits.lhs_bits || p.m > 256) return false;
+  Band band;
+  band.packed = nullptr;
+  if (order == Order::kRows && kernel.sizes.k0 > 1 && p.m > kRowsToPackFor) {
+    const bool fits =
+        ((p.n + 15) & -16) * ((p.k + 3) & -4) * traits.rhs_bits <= 8 * Index{sizeof(packed)};
+    if (!fits && p.m > 2 * kRowsToPackFor) return false;
+    band.packed = fits ? packed : nullptr;
+  }
+  band.a = static_cast<const Byte*>(p.a.data);
+  band.a_row = p.a.row_stride * (traits.lhs_bits / 8);
+  band.b = p.weights != nullptr ? panels_at(kernel, *p.weights, 0, 0, p.n)
+                                : plain_panels(kernel, order, p.b, p.n);
+  band.out = static_cast<Byte*>(p.out.data);
+  band.out_row = p.out.row_stride * (traits.out_bits / 8);
+  band.n = p.n;
+  band.k = p.k;
+  band.ahead = 0;
+  band.row_offsets = row_offsets;
+  band.knows_offsets = false;
+  band.accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
+  band.narrow_out = traits.out_bits == 16;
+  multiply_bands(kernel, band, p.m, order);
+  return true;
+}
+
+// A small product of row-major matrices needs no plan, and cannot overflow. Returns
+// false, with nothing done, for any other call, valid or not.
+UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
+  const ukrt_weights_t* const weights = p.weights;
+  const Index b_strides = weights != nullptr ? 0 : p.b.row_stride | p.b.column_stride;
+  if ((bits_beyond(p.m | p.n | p.k, 10) |
+       bits_beyond(p.a.row_stride | b_strides | p.out.row_stride, 20) |
+       (p.flags & ~(IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE))) != 0 ||
+      p.m * p.n * p.k == 0 || (p.m + 32) * p.n * p.k > kSmallProduct || p.a.column_stride != 1 ||
+      p.out.column_stride != 1 || p.out.row_stride < p.n || p.bias != nullptr || p.threads < 0 ||
+      p.a.data == nullptr || p.out.data == nullptr) {
+    return false;
+  }
+  const Type type = type_of(p.flags);
+  if (weights != nullptr ? weights->element != traits_of(type).rhs || weights->k != p.k ||
+                               weights->n != p.n || is_block_scaled(type)
+                         : p.b.data == nullptr) {
+    return false;
+  }
+  const CpuBits cpu = *(p.cpu_data != nullptr ? p.cpu_data : machine().cpu_data);
+  const PanelKernel* const panels = panels_for(p, cpu);
+  return panels != nullptr ? try_panels(p, *panels, traits_of(type)) : try_tiles(p, type, cpu);
 }
 
 }  // namespace

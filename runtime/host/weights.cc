@@ -7,6 +7,7 @@
 #include <initializer_list>
 
 #include "runtime/bindings/default_cpu.h"
+#include "runtime/core/copy.h"
 #include "runtime/core/ops.h"
 
 namespace ukrt {
@@ -83,6 +84,32 @@ void pack_rhs(Type type, const ukrt_matrix_t& b, Index offset, Range depth, Rang
   pack(p, cpu);
 }
 
+Panels pack_panels(const PanelKernel& kernel, Order order, const ukrt_matrix_t& b, Index offset,
+                   Range depth, Range columns, Byte* to, CpuBits cpu) {
+  const Kernel& sizes = kernel.sizes;
+  if (order == Order::kColumns) {
+    const Index bytes = sizes.rhs_nibbles / 2;
+    const Index apart = round_up(depth.count * bytes, kCacheLine);
+    const Loop down = {depth.count, depth.count > 1 ? b.row_stride * bytes : 0, bytes};
+    const Loop across = {columns.count, columns.count > 1 ? b.column_stride * bytes : 0, apart};
+    offset += depth.first * b.row_stride + columns.first * b.column_stride;
+    copy_box(movers_for(cpu), {address_of(b.data, offset, 4 * sizes.rhs_nibbles),
+                               to,
+                               bytes,
+                               {down, across, kOnce, kOnce}});
+    return column_panels(to, apart);
+  }
+  const Panels panels = packed_panels(kernel, to, depth.count, columns.count);
+  const Index rest = columns.count % sizes.n0;
+  const Range whole = {columns.first, columns.count - rest};
+  if (whole.count > 0) pack_rhs(sizes.type, b, offset, depth, whole, sizes.n0, sizes.k0, to, cpu);
+  if (rest > 0) {
+    pack_rhs(sizes.type, b, offset, depth, {whole.first + whole.count, rest},
+             round_up(rest, kernel.lanes), sizes.k0, to + (panels.last - to), cpu);
+  }
+  return panels;
+}
+
 }  // namespace ukrt
 
 using namespace ukrt;
@@ -96,11 +123,23 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (const Status status = check_rhs(type, b, k, n, 1, 0)) return status;
 
   const CpuBits cpu = cpu_of(cpu_data);
-  const Kernel& kernel = *find_best(type, 1, n, k, cpu).kernel;
+  const PanelKernel* const panels = find_panels(type, cpu);
+  const Kernel& kernel = panels != nullptr ? panels->sizes : *find_best(type, 1, n, k, cpu).kernel;
+  const bool dots = panels != nullptr && prefers_dots(*panels, 1, n, k, Order::kPacked);
+  // The narrowest piece of the layout: a tile, a vector of a panel, or a column of whole lines.
+  Index width = panels != nullptr ? panels->lanes : kernel.n0;
+  Index depth = kernel.k0;
+  Index step_bytes = kernel.rhs_tile_bytes * width / kernel.n0;
+  if (dots) {
+    width = 1;
+    depth = 2 * kCacheLine / kernel.rhs_nibbles;
+    step_bytes = kCacheLine;
+  }
+  const Index n0 = dots ? 1 : kernel.n0;
   Index panel_bytes = 0;
   Index tile_bytes = 0;
-  if (__builtin_mul_overflow(ceil_div(k, kernel.k0), kernel.rhs_tile_bytes, &panel_bytes) ||
-      __builtin_mul_overflow(ceil_div(n, kernel.n0), panel_bytes, &tile_bytes)) {
+  if (__builtin_mul_overflow(ceil_div(k, depth), step_bytes * (n0 / width), &panel_bytes) ||
+      __builtin_mul_overflow(ceil_div(n, width), panel_bytes / (n0 / width), &tile_bytes)) {
     return IREE_UK_STATUS_OUT_OF_MEMORY;
   }
   const size_t bytes = sizeof(ukrt_weights_t) + static_cast<size_t>(tile_bytes);
@@ -112,10 +151,15 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (alignment == kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
   *weights = static_cast<ukrt_weights_t*>(memory);
-  **weights = {traits_of(type).rhs, k, n, kernel.n0, kernel.k0, panel_bytes, bytes};
-  if (tile_bytes > 0)
-    pack_rhs(type, b, 0, {0, k}, {0, n}, kernel.n0, kernel.k0,
-             reinterpret_cast<Byte*>(*weights + 1), cpu);
+  const Order order = dots ? Order::kColumns : Order::kPacked;
+  **weights = {k,    n, n0, kernel.k0, panel_bytes, bytes, traits_of(type).rhs, panels != nullptr,
+               order};
+  Byte* const to = reinterpret_cast<Byte*>(*weights + 1);
+  if (tile_bytes == 0) return kOk;
+  if (panels != nullptr)
+    pack_panels(*panels, order, b, 0, {0, k}, {0, n}, to, cpu);
+  else
+    pack_rhs(type, b, 0, {0, k}, {0, n}, kernel.n0, kernel.k0, to, cpu);
   return kOk;
 }
 

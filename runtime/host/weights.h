@@ -3,20 +3,44 @@
 
 #include "runtime/core/split.h"
 #include "runtime/core/types.h"
+#include "runtime/host/bands.h"
 #include "ukrt/matmul.h"
 
 // The tiles follow in the same allocation.
 struct alignas(64) ukrt_weights_t {
-  ukrt::Element element;
   ukrt::Index k, n, n0, k0;
   ukrt::Index panel_bytes;  // of all the tiles of n0 columns
   size_t bytes;
+  ukrt::Element element;
+  bool for_panels;  // and not for the tiles of mmt4d
+  ukrt::Order order;
 };
 
 namespace ukrt {
 
-inline const Byte* tiles_of(const ukrt_weights_t& weights) {
-  return reinterpret_cast<const Byte*>(&weights + 1);
+// The tiles or the panel that begin at this column.
+inline const Byte* panel_at(const ukrt_weights_t& weights, Index column) {
+  return reinterpret_cast<const Byte*>(&weights + 1) +
+         (column >> floor_log2(static_cast<uint32_t>(weights.n0))) * weights.panel_bytes;
+}
+
+// Null if the tiles of mmt4d must do the work. Types with the same b may share weights.
+inline const PanelKernel* panels_for(const ukrt_matmul_params_t& p, CpuBits cpu) {
+  const ukrt_weights_t* const weights = p.weights;
+  if (weights != nullptr && !weights->for_panels) return nullptr;
+  return find_panels(type_of(p.flags), cpu, [&](const Kernel& sizes) {
+    return weights == nullptr || weights->order == Order::kColumns ||
+           (sizes.n0 == weights->n0 && sizes.k0 == weights->k0);
+  });
+}
+
+// Of `count` columns of weights, from a row and a column that begin a step and a panel.
+inline Panels panels_at(const PanelKernel& kernel, const ukrt_weights_t& weights, Index row,
+                        Index column, Index count) {
+  const Byte* const first = panel_at(weights, column);
+  return weights.order == Order::kColumns
+             ? column_panels(first + row * (kernel.sizes.rhs_nibbles / 2), weights.panel_bytes)
+             : packed_panels(kernel, first, weights.k, count, row);
 }
 
 // The pack type that moves elements of this size.
@@ -31,5 +55,9 @@ Status check_rhs(Type type, const ukrt_matrix_t& b, Index k, Index n, Index coun
 // Packs a block of the checked matrix that begins `offset` elements into b, as dense tiles.
 void pack_rhs(Type type, const ukrt_matrix_t& b, Index offset, Range depth, Range columns, Index n0,
               Index k0, Byte* to, CpuBits cpu);
+
+// The same for a panel kernel, in an order other than kRows. Returns where the panels are.
+Panels pack_panels(const PanelKernel& kernel, Order order, const ukrt_matrix_t& b, Index offset,
+                   Range depth, Range columns, Byte* to, CpuBits cpu);
 
 }  // namespace ukrt

@@ -1,0 +1,3 @@
+#include "runtime/host/panel.h"
+
+constexpr const ukrt::PanelKernel* ukrt::kPanelKernels[] = {nullptr};

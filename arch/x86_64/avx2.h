@@ -1,0 +1,63 @@
+// The vector operations of AVX2, with FMA and F16C.
+#pragma once
+
+#include <immintrin.h>
+
+#include "arch/x86_64/vectors.h"
+#include "runtime/core/portable_simd.h"
+
+namespace ukrt {
+namespace {
+
+struct Avx2 : PortableSimd<8>, AvxVectors<32> {
+  static UKRT_INLINE __m256i whole(Words w) { return bits_as<__m256i>(w); }
+  static UKRT_INLINE __m128i half(Halves h) { return bits_as<__m128i>(h); }
+
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return _mm256_fmadd_ps(floats(a), floats(b), sum);
+  }
+  static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
+    return sum + words(_mm256_madd_epi16(whole(a), whole(b)));
+  }
+  static UKRT_INLINE Words from_u16(Halves h) { return words(_mm256_cvtepu16_epi32(half(h))); }
+  static UKRT_INLINE Words from_u8(Bytes b) {
+    return words(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(b))));
+  }
+  static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(_mm256_cvtepi8_epi16(half(h))); }
+  static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(_mm256_cvtepu8_epi16(half(h))); }
+  static UKRT_INLINE Words from_f16(Halves h) { return words(_mm256_cvtph_ps(half(h))); }
+  static UKRT_INLINE Halves to_f16(Words w) {
+    return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
+  }
+  // For 1 to kLanes lanes. The rest of the vector's memory need not exist. Masks take whole words,
+  // so the last of 16-bit lanes moves alone.
+  template <class V>
+  static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
+    const auto* const from = reinterpret_cast<const float*>(at);
+    if constexpr (sizeof(V) == 32) {
+      return bits_as<V>(_mm256_maskload_ps(from, whole_words(bytes)));
+    } else {
+      const __m128 words = _mm_maskload_ps(from, _mm256_castsi256_si128(whole_words(bytes)));
+      const auto is_last = Halves{2, 4, 6, 8, 10, 12, 14, 16} == static_cast<uint16_t>(bytes);
+      return is_last ? splat<V>(load<uint16_t>(at + bytes - 2)) : bits_as<V>(words);
+    }
+  }
+  static UKRT_INLINE void store_part(Byte* at, Index bytes, Floats value) {
+    _mm256_maskstore_ps(reinterpret_cast<float*>(at), whole_words(bytes), value);
+  }
+  static UKRT_INLINE void store_part(Byte* at, Index bytes, Halves value) {
+    _mm_maskstore_ps(reinterpret_cast<float*>(at), _mm256_castsi256_si128(whole_words(bytes)),
+                     bits_as<__m128>(value));
+    store(at + bytes - 2, uint16_t{value[bytes / 2 - 1]});
+  }
+  static UKRT_INLINE __m256i whole_words(Index bytes) {
+    return bits_as<__m256i>(Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes));
+  }
+  template <int Odd>
+  static UKRT_INLINE Words repeat_in_pairs(Words w) {
+    return words(Odd == 0 ? _mm256_moveldup_ps(floats(w)) : _mm256_movehdup_ps(floats(w)));
+  }
+};
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,77 @@
+// The band function for a b whose columns are contiguous. Vectors lie along k, and their lanes are
+// added at the end, so b needs no transpose and a narrow one wastes no lanes.
+#pragma once
+
+#include "runtime/host/band_op.h"
+
+namespace ukrt {
+namespace {
+
+template <class Op, int Depth, int Width, int Rows>
+class DotBand {
+  using Simd = typename Op::Simd;
+  using Acc = typename Op::Acc;
+  using Words = typename Op::Words;
+  using Raw = typename Op::Rhs::Raw;
+  static constexpr Index kAtOnce = Op::kLanes * Depth;
+
+ public:
+  static void run(const Band& band) {
+    find_row_offsets<Op, Rows>(band);
+    Index columns[Width];  // offsets from a block's first
+    UKRT_UNROLL
+    for (int j = 0; j < Width; ++j) columns[j] = band.n > j ? j * band.b.apart : 0;
+    for (Index first = 0; first < band.n; first += Width) {
+      const Index count = least(Width, band.n - first);
+      if (count < Width) {  // spare columns repeat the first
+        UKRT_UNROLL
+        for (int j = 1; j < Width; ++j) columns[j] = j < count ? columns[j] : 0;
+      }
+      Acc sums[Rows][Width];
+      multiply(sums, band, band.b.first + first * band.b.apart, columns);
+      with_output_form<Op>(band, [&]<class Form>(Form) {
+        Byte* out = band.out + first * Form::kBytes;
+        UKRT_UNROLL
+        for (int i = 0; i < Rows; ++i) {
+          out = opaque(i == 0 ? out : out + band.out_row);
+          Acc total = less_row_offset<Op>(totals_of(sums[i]), band, i);
+          if (band.accumulate) total = Op::add(total, Form::template load<true>(out, count));
+          Form::template store<true>(out, count, total);
+        }
+      });
+    }
+  }
+
+ private:
+  static UKRT_INLINE void multiply(Acc (&sums)[Rows][Width], const Band& band, const Byte* b,
+                                   const Index (&columns)[Width]) {
+    each_of<Rows, Width>([&](int i, int j) { sums[i][j] = Acc{}; });
+    const Byte* a = band.a;
+    const Index a_row = band.a_row;
+    const Index ahead = band.ahead;
+    const auto step = [&](auto load_vector) __attribute__((always_inline)) {
+      Words rhs[Width];
+      Words lhs;
+      each_of<Rows, Width>([&](int i, int j) {
+        if (i == 0) __builtin_prefetch(opaque(b + ahead) + columns[j]);
+        if (i == 0) rhs[j] = Simd::settled(Op::Rhs::widen(load_vector(Raw{}, b + columns[j])));
+        if (j == 0) lhs = Simd::settled(load_vector(Words{}, a + i * a_row));
+        sums[i][j] = Op::mac(sums[i][j], lhs, rhs[j]);
+      });
+    };
+    Index left = band.k;
+    UKRT_NO_UNROLL
+    for (; left >= kAtOnce; left -= kAtOnce) {
+      step([]<class V>(V, const Byte* from) { return load<V>(from); });
+      a = opaque(a + sizeof(Words));
+      b = opaque(b + sizeof(Raw));
+    }
+    if (left == 0) return;
+    step([&]<class V>(V, const Byte* from) {
+      return Simd::template load_part<V>(from, left * (sizeof(V) / kAtOnce));
+    });
+  }
+};
+
+}  // namespace
+}  // namespace ukrt
