@@ -40,6 +40,9 @@ struct Movers {
   MoveFunction copy_run[kRunSizes];
   MoveFunction join_runs[2];  // of 16 and of 32 bytes, from_row apart, into a cache line
   MoveFunction transpose[kUnitSizes][kSideSizes][kSideSizes];  // [unit][rows][columns]; may be null
+  // Tiles of a row-major rhs, a line's worth from each row at a time. A block is as many tiles
+  // across as that gives, to_row apart, and as many down as fill a line. May be null.
+  MoveFunction interleave[2][3][3];  // [unit][rows of a tile][bytes of a tile / 16]
   // Copies runs of from_row >= 64 bytes.
   MoveFunction copy_long_run;
   // Copies `inner.count` elements, inner.from apart, to a contiguous run, for each turn of `outer`.

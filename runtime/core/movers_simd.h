@@ -12,6 +12,7 @@ consteval Movers make_movers(Indices<Run...> /*runs*/, Indices<Block...> /*block
   Movers movers = {.copy_run = {copy_runs<Vectors, 1 << Run>...},
                    .join_runs = {copy_runs<Vectors, 16, 4>, copy_runs<Vectors, 32, 2>},
                    .transpose = {},
+                   .interleave = {},
                    .copy_long_run = copy_long_runs<Vectors::kWidth>,
                    .compact = {compact_rows<1>, compact_rows<2>, compact_rows<4>},
                    .fill = fill_runs<Vectors>,

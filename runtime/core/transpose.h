@@ -6,9 +6,10 @@
 namespace ukrt {
 namespace {
 
-template <int Lanes, int Half>
+// Elements are Span lanes long.
+template <int Lanes, int Half, int Span>
 constexpr int zipped(int i) {
-  return Half * Lanes / 2 + i / 2 + i % 2 * Lanes;
+  return Half * Lanes / 2 + i / Span / 2 * Span + i % Span + i / Span % 2 * Lanes;
 }
 
 template <int Rows, int Cols>
@@ -49,7 +50,7 @@ UKRT_INLINE void interleave_rows(V (&rows)[Count]) {
 
 // Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit
 // of each element's index to the bottom, so log2(Rows) rounds swap row with column.
-template <class Vectors, int Rows, int Cols, class V, int Count>
+template <class Vectors, int Rows, int Cols, int Span = 1, class V, int Count>
 UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
   constexpr int kLanes = kLanesOf<V>;
   if constexpr (Count == 1 && sizeof(V) > 16 && sizeof(matrix[0][0]) == 1) {
@@ -68,8 +69,9 @@ UKRT_INLINE void transpose_vectors(V (&matrix)[Count]) {
       V next[Count];
       UKRT_UNROLL
       for (int i = 0; i < Count / 2; ++i) {
-        next[2 * i] = shuffle<kLanes, zipped<kLanes, 0>>(matrix[i], matrix[i + Count / 2]);
-        next[2 * i + 1] = shuffle<kLanes, zipped<kLanes, 1>>(matrix[i], matrix[i + Count / 2]);
+        next[2 * i] = shuffle<kLanes, zipped<kLanes, 0, Span>>(matrix[i], matrix[i + Count / 2]);
+        next[2 * i + 1] =
+            shuffle<kLanes, zipped<kLanes, 1, Span>>(matrix[i], matrix[i + Count / 2]);
       }
       UKRT_UNROLL
       for (int i = 0; i < Count; ++i) matrix[i] = next[i];
