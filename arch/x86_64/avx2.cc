@@ -12,6 +12,20 @@
 namespace ukrt {
 namespace {
 
+// For the 8x4 tiles of a program compiled for any x86-64, where SSE2 converts f16 in software.
+struct HalfWidth : PortableSimd<4> {
+  static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
+    return _mm_fmadd_ps(floats(a), floats(b), sum);
+  }
+  static UKRT_INLINE Words from_f16(Halves h) {
+    return words(_mm_cvtph_ps(_mm_cvtsi64_si128(bits_as<int64_t>(h))));
+  }
+  template <int Odd>
+  static UKRT_INLINE Words repeat_in_pairs(Words w) {
+    return words(Odd == 0 ? _mm_moveldup_ps(floats(w)) : _mm_movehdup_ps(floats(w)));
+  }
+};
+
 // vpmaddubsw saturates at 16 bits, which two products of 128 and 127 stay under. So q8 weights give
 // their signs to the values.
 template <Type T>
@@ -47,6 +61,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<F32Op<Avx2>, 3>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Avx2, F16>, 3>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles_of_8_rows<HalfOp<Avx2, Bf16>, 3>(Type::kBf16, 1)),
+    also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<HalfWidth, F16>, 3>(Type::kF16, 1)),
     float_dot_tiles<Avx2>(), each_step_tiles<F16, Element::kF16>(Type::kF16EachStep),
     each_step_tiles<Bf16, Element::kBf16>(Type::kBf16EachStep),
     tiles_of_8_rows<S16Op<Avx2, AsWords>, 2>(Type::kS16, 2),

@@ -26,8 +26,18 @@ struct Sse2 : PortableSimd<4> {
   }
 };
 
+// With a load of each word, one row would be bound by its loads. This takes four words from each.
+struct F32RowOp : F32Op<Sse2> {
+  static constexpr int kLhsPerLoad = 4;
+  static constexpr int kRoundRows = 8;
+  template <int N>
+  static UKRT_INLINE Words load_nth_lhs(const Byte* at) {
+    return Sse2::words(_mm_shuffle_epi32(load<__m128i>(at + N / 4 * 16), N % 4 * 0x55));
+  }
+};
+
 constexpr auto kTable = kernel_table(
-    tiles_of_8_rows<F32Op<Sse2>, 2>(Type::kF32, 1),
+    tiles_of_8_rows<F32Op<Sse2>, 2, F32RowOp>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Sse2, F16>, 2>(Type::kF16, 1)),
     also_for(Type::kBf16ToBf16, tiles_of_8_rows<HalfOp<Sse2, Bf16>, 2>(Type::kBf16, 1)),
     tiles_of_8_rows<S16Op<Sse2, AsWords>, 2>(Type::kS16, 2),

@@ -49,6 +49,12 @@ struct WholeTileStep {
     sums.row_excess = Sum{};
     return sums;
   }
+  static UKRT_INLINE Acc add(Acc a, const Acc& b) {
+    UKRT_UNROLL
+    for (int i = 0; i < Rows; ++i) a.pairs[i] += b.pairs[i];
+    a.row_excess += b.row_excess;
+    return a;
+  }
   static UKRT_INLINE Lhs load_lhs(const Byte* at, Index /*row*/, Index step) { return {at, step}; }
   static UKRT_INLINE Words load_rhs(const Byte* at, Index step) { return Op::load_rhs(at, step); }
 
@@ -69,6 +75,8 @@ struct WholeTileStep {
       sums.row_excess = Op::mac(sums.row_excess, load_first<Words, 4 * Rows>(lhs.at),
                                 splat<Words>(Op::kRhsOffset));
     }
+    // For so few sums, a load of each half would be one too many.
+    if constexpr (Rows <= 8 && kLanes == 16) rhs = Op::Simd::settled(rhs);
     const Words even = Op::Simd::template repeat_in_pairs<0>(rhs);
     const Words odd = Op::Simd::template repeat_in_pairs<1>(rhs);
     UKRT_UNROLL
@@ -148,8 +156,9 @@ struct WholeTile<Op, Rows> : WholeTileStep<Op, Rows, true> {
   };
 };
 
-template <class Op, int Rows>
-constexpr TileFunction kWholeTile = run_dense_tile<WholeTile<Op, Rows>, Shape{Op::kCols, 1, 1}>;
+template <class Op, int Rows, int Chains = 1>
+constexpr TileFunction kWholeTile =
+    run_dense_tile<WholeTile<Op, Rows>, Shape{Op::kCols, 1, 1, Chains}>;
 
 }  // namespace
 }  // namespace ukrt

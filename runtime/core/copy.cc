@@ -112,7 +112,8 @@ void copy_units(const Movers& movers, Nest nest) {
     const Index per_line = kCacheLine >> size;
     const Index lines = runs.count >> (6 - size);
     nest.loops[0] = {lines, per_line * runs.from, kCacheLine};
-    run_nest(nest, runs.from, 0, kStreams / per_line, movers.join_runs[size - 4]);
+    const Index far_runs = magnitude(runs.from) < kFarApart ? 4 * kStreams : kStreams;
+    run_nest(nest, runs.from, 0, far_runs / per_line, movers.join_runs[size - 4]);
     nest.loops[0] = {runs.count - lines * per_line, runs.from, runs.to};
     if (nest.loops[0].count == 0) return;
     nest.from += lines * per_line * runs.from;

@@ -95,15 +95,21 @@ void run_blocked(Choice choice, const Region& region) {
   const Kernel& kernel = *choice.kernel;
   const Index l2_bytes = choice.tier->l2_bytes;
   const Index slab_steps = l2_bytes / 2 / kernel.rhs_tile_bytes;
-  // A block that is one tile wide reuses too little; the tile function is made for that.
+  // A block that is one tile wide reuses too little; the tile function is made for that. It also
+  // takes two rows of words with fewer loads, which is what counts while the rhs is in L2.
   const Index out_row = kernel.n0 * kernel.out_bytes;
-  if (region.n == 1 && region.lhs_row == kernel.lhs_row_bytes &&
+  const bool is_pair = region.m == 1 && region.m0 == 2 && kernel.lhs_row_bytes == 4;
+  const bool by_tiles = region.n == 1 || (is_pair && region.k >= kFewSteps &&
+                                          int64_t{region.n} * region.k <= 2 * slab_steps);
+  if (by_tiles && region.lhs_row == kernel.lhs_row_bytes &&
       region.lhs_step == kernel.m0 * region.lhs_row && region.rhs_step == kernel.rhs_tile_bytes &&
       region.out_row == out_row) {
     for (Index m = 0; m < region.m; ++m) {
-      kernel.run_tile(region.lhs + m * region.lhs_tile, region.rhs,
-                      region.out + m * region.out_down, region.k,
-                      region.accumulate ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0, kernel);
+      for (Index n = 0; n < region.n; ++n) {
+        kernel.run_tile(region.lhs + m * region.lhs_tile, region.rhs + n * region.rhs_tile,
+                        region.out + m * region.out_down + n * region.out_across, region.k,
+                        region.accumulate ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0, kernel);
+      }
     }
     return;
   }

@@ -131,20 +131,19 @@ class RegisterBlock {
     }
   }
 
+  // Once for each cache line, so `turn` counts steps that are shorter than one.
   template <int Steps>
-  static UKRT_INLINE void prefetch_rhs(const Cursor& at) {
-    constexpr int kLines = ceil_div(tile_bytes<Op, S>(), kCacheLine);
-    UKRT_UNROLL
-    for (int i = 0; i < Steps * S.tiles * kLines; ++i) {
-      const Byte* const tile =
-          at.rhs + i / kLines % S.tiles * at.rhs_tile + i / kLines / S.tiles * at.rhs_step;
-      __builtin_prefetch(tile + i % kLines * kCacheLine + S.lookahead);
-    }
+  static UKRT_INLINE void prefetch_rhs(const Cursor& at, int turn) {
+    constexpr Index kBytes = Steps * tile_bytes<Op, S>();
+    if (turn * kBytes % kCacheLine >= kBytes) return;
+    each_of<S.tiles, ceil_div(kBytes, kCacheLine)>([&](int tile, int line) {
+      __builtin_prefetch(at.rhs + tile * at.rhs_tile + line * kCacheLine + S.lookahead);
+    });
   }
 
   template <class StepOp>
-  static UKRT_INLINE void step(Sums& sums, Cursor& at) {
-    if constexpr (S.lookahead > 0) prefetch_rhs<steps_of<StepOp>()>(at);
+  static UKRT_INLINE void step(Sums& sums, Cursor& at, int turn = 0) {
+    if constexpr (S.lookahead > 0) prefetch_rhs<steps_of<StepOp>()>(at, turn);
     if constexpr (requires { StepOp::kGroups; }) {
       typename StepOp::Sum block[S.rows][kAcross];
       const auto lhs_of = [&](int i) { return at.lhs + i * at.lhs_fragment; };
@@ -169,7 +168,7 @@ class RegisterBlock {
     UKRT_NO_UNROLL
     for (auto rounds = static_cast<uintptr_t>(count) / S.chains; rounds > 0; --rounds) {
       UKRT_UNROLL
-      for (int chain = 0; chain < S.chains; ++chain) step<StepOp>(sums[chain], at);
+      for (int chain = 0; chain < S.chains; ++chain) step<StepOp>(sums[chain], at, chain);
     }
     if constexpr (S.chains > 1 && Leftovers) {
       UKRT_NO_UNROLL

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "runtime/host/bands.h"
 #include "runtime/host/cpu.h"
 #include "runtime/host/plan.h"
 #include "runtime/host/thread_pool.h"
@@ -47,8 +48,11 @@ void share_out(Job& job) {
   const Index parts =
       worthwhile < static_cast<float>(threads) ? static_cast<Index>(worthwhile) : threads;
   job.batch_parts = job.batch.count / 8 >= parts ? parts : std::gcd(job.batch.count, parts);
-  job.grid = grid_for(ceil_div(p.m, kernel.m0), ceil_div(p.n, kernel.n0), kernel.m0, kernel.n0,
-                      parts / job.batch_parts, kFetchCost, kFetchCost + column_cost);
+  // Panels share rows evenly, so long as each part gets a few.
+  const Index height = job.plan.panels != nullptr ? kLowestBand : kernel.m0;
+  const Index down = job.plan.panels != nullptr ? most(p.m / height, 1) : ceil_div(p.m, height);
+  job.grid = grid_for(down, ceil_div(p.n, kernel.n0), height, kernel.n0, parts / job.batch_parts,
+                      kFetchCost, kFetchCost + column_cost);
 }
 
 void run_part(void* argument, size_t index) {
