@@ -9,6 +9,7 @@
 
 #include "tests/support.h"
 #include "tools/harness/plain.h"
+#include "tools/harness/self_test.h"
 
 namespace harness {
 namespace {
@@ -156,6 +157,67 @@ TEST(Matmul, RandomProblems) {
 TEST(Large, MatmulsOfManyBlocks) {
   for (uint64_t seed = 0; seed < setting("UKRT_CASES", 2000) / 10 && !HasFailure(); ++seed) {
     try_random_problem(seed, {8, 40, 500, 3000, 150'000});
+  }
+}
+
+TEST(Matmul, EveryEdgeOnEveryTier) {
+  for (const iree_uk_kernel_t& kernel : runnable_kernels())
+    EXPECT_EQ(test_whole_matmuls(kernel), "") << name_of(kernel);
+}
+
+// Rows a power of two apart are read a few at a time, and low bands sum in another order.
+TEST(Large, FewRowsKeepTheirBitsHoweverTheyAreShared) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const char* name : {"f32", "bf16", "s8"}) {
+      for (const Index m : {1, 2, 5, 7, 8, 13, 14, 31}) {
+        for (const auto& [n, k] : {std::pair<Index, Index>{4096, 300}, {27, 30'000}}) {
+          SCOPED_TRACE(testing::Message() << tier.tier << " " << name << " " << m << "x" << n);
+          Problem problem(type_named(name).flags, m, n, k, 1);
+          problem.p.cpu_data = &tier.cpu_bits;
+          problem.p.threads = 1;
+          const std::vector<uint8_t> alone = problem.run();
+          problem.expect_right(7);
+          problem.p.threads = 64;
+          problem.p.parallel_for = run_in_reverse;
+          EXPECT_TRUE(problem.run() == alone);
+        }
+      }
+    }
+  }
+}
+
+// A copy of a column-major `a` fills the workspace every few hundred rows.
+TEST(Large, ShortLastBlocksOfRowsKeepTheirBits) {
+  Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 520, 64, 1024, 1);
+  problem.p.a = {problem.p.a.data, 1, 520};
+  problem.p.parallel_for = run_in_reverse;
+  for (problem.p.m = 500; problem.p.m <= 520; ++problem.p.m) {
+    problem.p.threads = 3;
+    const std::vector<uint8_t> shared = problem.run();
+    problem.p.threads = 1;
+    EXPECT_TRUE(problem.run() == shared) << problem.p.m;
+  }
+}
+
+TEST(Matmul, InfinitiesAtARaggedEdgeStayInfinite) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const Index k : {3, 67}) {
+      const std::vector<uint16_t> infinities(static_cast<size_t>(7 * k), 0x7F80);
+      for (const ukrt_matrix_t b :
+           {ukrt_matrix_t{infinities.data(), 7, 1}, {infinities.data(), 1, k}}) {
+        std::vector<float> out(49);
+        ukrt_matmul_params_t p = {};
+        p.a = {infinities.data(), k, 1};
+        p.b = b;
+        p.out = {out.data(), 7, 1};
+        p.m = p.n = 7;
+        p.k = k;
+        p.flags = IREE_UK_FLAG_MMT4D_TYPE_BF16BF16F32;
+        p.cpu_data = &tier.cpu_bits;
+        require(ukrt_matmul(&p));
+        EXPECT_EQ(out, std::vector<float>(49, INFINITY)) << tier.tier << " " << k;
+      }
+    }
   }
 }
 

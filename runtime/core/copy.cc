@@ -207,7 +207,9 @@ bool interleave_tiles(const Movers& movers, const Nest& nest) {
   const MoveFunction mover = movers.interleave[unit - 1][log2(rows.count)][log2(bytes / 16)];
   const int deep = log2(kCacheLine) - log2(bytes);
   const int wide = log2(kCacheLine) - log2(across.from);
-  if (mover == nullptr || down.count >> deep == 0 || across.count >> wide == 0) return false;
+  // Lines from so few rows stay in L1 until all their parts are used.
+  if (mover == nullptr || down.count * rows.count <= 2 * kStreams || across.count >> wide == 0)
+    return false;
   const Nest none = {nest.from, nest.to, unit, 0, nest.streams, {kOnce, kOnce, kOnce, kOnce}};
   cover_with_blocks(none, down, deep, across, wide, [&](const Nest& blocks) {
     run_nest(blocks, rows.from, across.to, kStreams, mover);

@@ -58,7 +58,7 @@ UKRT_INLINE auto less_row_offset(typename Op::Acc sum, const Band& band, int row
   return sum;
 }
 
-// For 16-bit floats with no instruction of their own. The lhs has been widened to f32 already.
+// For 16-bit floats with no instruction of their own. Panels take their lhs as f32.
 template <class Simd, template <class> class Half>
 using WidenedOp = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, Half<Simd>, Half<Simd>>;
 

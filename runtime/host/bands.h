@@ -69,6 +69,11 @@ UKRT_INLINE bool prefers_dots(const PanelKernel& kernel, Index m, Index n, Index
   return gain > (b_order == Order::kColumns ? -transpose : transpose);
 }
 
+// Whether `a` must be converted to f32 first.
+constexpr bool widens_a(const PanelKernel& kernel, Order order) {
+  return order != Order::kColumns && kernel.sizes.lhs_nibbles != kernel.sizes.rhs_nibbles;
+}
+
 // The order in which to read a plain b: its own where that serves, or else one to copy it to.
 UKRT_INLINE Order order_for(const PanelKernel& kernel, const ukrt_matmul_params_t& p,
                             bool& in_place) {

@@ -23,6 +23,10 @@ struct Block {
 void multiply_tiles(Block& block, bool ragged);
 void multiply_panels(Block& block);
 
+// Adds the bias to rows of 32-bit sums, and clamps them.
+void apply_epilogue(const ukrt_matmul_params_t& params, const Plan& plan, Byte* sums,
+                    Index row_bytes, Index rows, Range columns);
+
 // Copies a box of rows, then columns, into contiguous rows. Those of a `half` type are widened to
 // f32, unless that is kF32.
 void load_rows(Box box, Element half, CpuBits cpu);

@@ -43,6 +43,14 @@ class DotBand {
   }
 
  private:
+  // Here 16-bit floats widen as cheaply on the left as on the right.
+  static UKRT_INLINE Words widen_lhs(Raw raw) {
+    if constexpr (sizeof(Raw) == sizeof(Words))
+      return raw;
+    else
+      return Op::Rhs::widen(raw);
+  }
+
   static UKRT_INLINE void multiply(Acc (&sums)[Rows][Width], const Band& band, const Byte* b,
                                    const Index (&columns)[Width]) {
     each_of<Rows, Width>([&](int i, int j) { sums[i][j] = Acc{}; });
@@ -54,21 +62,21 @@ class DotBand {
       Words lhs;
       each_of<Rows, Width>([&](int i, int j) {
         if (i == 0) __builtin_prefetch(opaque(b + ahead) + columns[j]);
-        if (i == 0) rhs[j] = Simd::settled(Op::Rhs::widen(load_vector(Raw{}, b + columns[j])));
-        if (j == 0) lhs = Simd::settled(load_vector(Words{}, a + i * a_row));
+        if (i == 0) rhs[j] = Simd::settled(Op::Rhs::widen(load_vector(b + columns[j])));
+        if (j == 0) lhs = Simd::settled(widen_lhs(load_vector(a + i * a_row)));
         sums[i][j] = Op::mac(sums[i][j], lhs, rhs[j]);
       });
     };
     Index left = band.k;
     UKRT_NO_UNROLL
     for (; left >= kAtOnce; left -= kAtOnce) {
-      step([]<class V>(V, const Byte* from) { return load<V>(from); });
-      a = opaque(a + sizeof(Words));
+      step([](const Byte* from) { return load<Raw>(from); });
+      a = opaque(a + sizeof(Raw));
       b = opaque(b + sizeof(Raw));
     }
     if (left == 0) return;
-    step([&]<class V>(V, const Byte* from) {
-      return Simd::template load_part<V>(from, left * (sizeof(V) / kAtOnce));
+    step([&](const Byte* from) {
+      return Simd::template load_part<Raw>(from, left * (sizeof(Raw) / kAtOnce));
     });
   }
 };

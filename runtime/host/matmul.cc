@@ -29,7 +29,7 @@ Status find_bounds(const ukrt_matmul_params_t& p, bool is_integer, Bounds& bound
   return first <= last ? kOk : IREE_UK_STATUS_BAD_CLAMP;
 }
 
-// Fills in the plan's `a_bits` and `bounds`.
+// Fills in the plan's `cpu`, `has_epilogue`, `a_bits` and `bounds`.
 UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan) {
   const Type type = type_of(p.flags);
   const uint32_t own_flags =
@@ -38,6 +38,8 @@ UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batc
   if ((batch.count | p.threads) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
   if (const Status status = check_mmt4d_sizes(p.m, p.n, p.k)) return status;
   const TypeTraits& traits = traits_of(type);
+  plan.cpu = cpu_of(p.cpu_data);
+  plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
   if (const Status status = find_bounds(p, traits.out == Element::kS32, plan.bounds)) return status;
   plan.a_bits = traits.lhs_bits;
   if (is_block_scaled(type)) plan.a_bits = (p.flags & UKRT_MATMUL_FLAG_A_IS_BF16) != 0 ? 16 : 32;
@@ -96,8 +98,16 @@ void transpose_if_vector(ukrt_matmul_params_t& p) {
 }
 
 Status run(const ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan) {
-  plan.cpu = cpu_of(p.cpu_data);
   return make_plan(p, plan) ? run_plan(p, plan, batch) : IREE_UK_STATUS_WEIGHTS_MISMATCH;
+}
+
+bool try_small_with_epilogue(const ukrt_matmul_params_t& p, const Plan& plan) {
+  ukrt_matmul_params_t bare = p;
+  bare.bias = nullptr;
+  bare.flags &= ~UKRT_MATMUL_FLAG_CLAMP;
+  if (traits_of(type_of(p.flags)).out_bits != 32 || !try_in_place(bare)) return false;
+  apply_epilogue(p, plan, static_cast<Byte*>(p.out.data), p.out.row_stride * 4, p.m, {0, p.n});
+  return true;
 }
 
 constexpr ukrt_batch_t kSingle = {1, 0, 0, 0};
@@ -108,6 +118,7 @@ __attribute__((noinline)) Status run_single(const ukrt_matmul_params_t& params) 
   if (const Status status = check(params, kSingle, plan)) return status;
   if (params.m == 0 || params.n == 0) return kOk;
   ukrt_matmul_params_t p = params;
+  if (plan.has_epilogue && try_small_with_epilogue(p, plan)) return kOk;
   transpose_if_vector(p);
   return run(p, kSingle, plan);
 }

@@ -10,8 +10,8 @@
 namespace ukrt {
 
 constexpr int kBandRows = 6;
-// Bands of one or two rows unroll this far. Across a slab of that depth each load then follows one
-// row of b, which the CPU's stride prefetcher can see.
+// Bands of one or two rows unroll a slab of just this depth. Each load then follows one row of b
+// across it, which the CPU's stride prefetcher can see.
 constexpr int kUnrolledSteps = 8;
 
 // How b lies: as dense panels, or with contiguous rows or columns.

@@ -41,7 +41,7 @@ class PanelBlock {
     const Byte* a;
     Index a_row;
     const Byte* b;
-    Index b_step, ahead;
+    Index b_apart, b_step, ahead;
     Byte* packed;
     Index columns;
   };
@@ -61,18 +61,18 @@ class PanelBlock {
       });
     }
 
-    Place at = {band.a,     band.a_row, b,      Ragged ? band.b.last_step : band.b.step,
-                band.ahead, packed,     columns};
+    Place at = {
+        band.a,     band.a_row, b,      band.b.apart, Ragged ? band.b.last_step : band.b.step,
+        band.ahead, packed,     columns};
     const auto steps = static_cast<uintptr_t>(band.k) / kDepth;
     uintptr_t rounds = steps / kChains;
     if constexpr (Rows <= 2 && !Ragged) {
-      constexpr int kRounds = kUnrolledSteps / kChains;
-      UKRT_NO_UNROLL
-      for (; rounds >= kRounds; rounds -= kRounds) {
-        each_of<kRounds, kChains>([&](int, int chain) {
+      if (steps == kUnrolledSteps) {
+        each_of<kUnrolledSteps / kChains, kChains>([&](int, int chain) {
           step(sums[chain], at, kDepth);
           at.b = opaque(at.b);
         });
+        rounds = 0;
       }
     }
     UKRT_NO_UNROLL
@@ -121,7 +121,8 @@ class PanelBlock {
       Row rows[kRows];
       UKRT_UNROLL
       for (int r = 0; r < kRows; ++r) {
-        const Byte* const from = at.b + r * at.b_step + v * sizeof(Raw);
+        const Byte* const from = at.b + r * at.b_step + v / Setting::kWidth * at.b_apart +
+                                 v % Setting::kWidth * sizeof(Raw);
         rows[r] = Row{};
         if (r >= depth) continue;
         if (v * sizeof(Raw) % kCacheLine == 0) __builtin_prefetch(from + at.ahead);
@@ -217,13 +218,18 @@ void run_panels(const Band& band) {
   Byte* packed = band.packed;
   Byte* out = band.out;
   Index columns = band.n;
-  for (; columns >= kColumns; columns -= kColumns) {
-    PanelBlock<Setting, Rows, Setting::kWidth, false>::run(band, b, packed, out, kColumns);
-    b += band.b.apart;
-    if (Setting::kFrom == Source::kPacking)
-      packed += ceil_div(band.k, Setting::kDepth) * Setting::kWidth * Op::kRhsBytes;
-    out += band.narrow_out ? 2 * kColumns : 4 * kColumns;
-  }
+  const auto run_whole = [&]<int Count>() __attribute__((always_inline)) {
+    for (; columns >= Count * kColumns; columns -= Count * kColumns) {
+      PanelBlock<Setting, Rows, Count * Setting::kWidth, false>::run(band, b, packed, out, 0);
+      b += Count * band.b.apart;
+      if (Setting::kFrom == Source::kPacking)
+        packed += ceil_div(band.k, Setting::kDepth) * Setting::kWidth * Op::kRhsBytes;
+      out += Count * kColumns * (band.narrow_out ? 2 : 4);
+    }
+  };
+  // One row of a narrow panel has too few sums even with two chains.
+  if constexpr (Rows == 1 && Setting::kWidth < 4) run_whole.template operator()<2>();
+  run_whole.template operator()<1>();
   if (columns > 0) run_last_panel<Setting, Rows>(band, packed, out, columns);
 }
 

@@ -34,10 +34,11 @@ Blocking plan_dots(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
                              : plan.rhs_in_place && p.n > 1
                                  ? p.b.column_stride * (kernel.rhs_nibbles / 2)
                                  : 0;
-  const Index block_columns = plan.panels->lanes / 4;
+  const Index block_columns = p.m <= 2 ? 4 : plan.panels->lanes / 4;
   plan.ahead = p.n > block_columns && caches_of(p, kernel, l2_bytes) > 0.5F
                    ? block_columns * column_bytes
                    : 0;
+  if (p.m == 1 && plan.ahead > kL1Bytes / 4) plan.ahead = 1024;  // it would not last in L1
   steps = round_up(steps, 32);  // packed columns are whole cache lines
   if (p.m <= kBandRows && plan.lhs_in_place && (plan.rhs_in_place || p.weights != nullptr))
     return {tiles, even_part(steps, kL1Bytes / 4 / p.m, 32)};
@@ -54,12 +55,15 @@ Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
   const float caches = caches_of(p, kernel, l2_bytes);
   const bool one_band = p.m <= kBandRows;
   // A few bands in place can bear more of it than one that only reads, or many that read again.
-  const bool conflicts = row_bytes % (p.m > 2 && p.m <= 4 * kBandRows ? 4096 : 2048) == 0;
+  const bool conflicts = row_bytes % (p.m == 1                          ? 1024
+                                      : p.m > 2 && p.m <= 4 * kBandRows ? 4096
+                                                                        : 2048) ==
+                         0;
   const bool far = caches > kCachesInL3;
   plan.packs_on_use =
       !one_band && (conflicts || far || p.m > (kernel.k0 > 1 ? kRowsToPackFor : kManyRows));
   if (p.m <= (far ? kSomeRows : 8 * kBandRows) && (conflicts || far)) {
-    plan.ahead = kernel.rhs_tile_bytes;
+    plan.ahead = kernel.rhs_tile_bytes + kCacheLine;  // the next panel, however rows are aligned
     if (one_band) return {tiles, least(steps, p.m <= 2 ? kUnrolledSteps : 32)};
     return block_for_l2(kernel, tiles, steps, l2_bytes / 2, 64 * kernel.rhs_tile_bytes);
   }
@@ -76,7 +80,8 @@ Blocking plan_panels(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Ind
   const Kernel& kernel = plan.panels->sizes;
   plan.order =
       p.weights != nullptr ? p.weights->order : order_for(*plan.panels, p, plan.rhs_in_place);
-  plan.ahead = kStepsAhead * kernel.rhs_tile_bytes;
+  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !widens_a(*plan.panels, plan.order);
+  plan.ahead = caches_of(p, kernel, l2_bytes) > 1 ? kStepsAhead * kernel.rhs_tile_bytes : 0;
   if (plan.order == Order::kColumns) return plan_dots(p, plan, tiles, steps, l2_bytes);
   if (plan.order == Order::kRows) return plan_rows(p, plan, tiles, steps, l2_bytes);
   if (p.m > kBandRows) return deep_slabs(kernel, p.m, tiles, steps, l2_bytes);

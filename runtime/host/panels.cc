@@ -23,7 +23,8 @@ void supply_a(Block& block, Range depth, Band& band) {
   const Loop columns = {depth.count, p.k > 1 ? p.a.column_stride * bytes : 0, bytes};
   if (!band.knows_offsets) {
     load_rows({band.a, block.lhs, bytes, {rows, columns, kOnce, kOnce}},
-              sizes.lhs_nibbles == 8 ? traits_of(sizes.type).lhs : Element::kF32, plan.cpu);
+              widens_a(*plan.panels, plan.order) ? traits_of(sizes.type).lhs : Element::kF32,
+              plan.cpu);
   }
   band.a = block.lhs;
   band.a_row = rows.to;

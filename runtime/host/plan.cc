@@ -83,7 +83,6 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index tiles = ceil_div(p.n, kernel.n0);
   const Index steps = most(ceil_div(p.k, kernel.k0), 1);
 
-  plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
   plan.prefetches =
       p.m > kFewRows && (int64_t{p.m} + p.n) * steps > l2_bytes / kernel.lhs_row_bytes;
   // One pass over the weights beats one for each power of two in m.

@@ -43,8 +43,8 @@ struct Plan {
 // The most that a plan asks for.
 Index workspace_per_thread();
 
-// For checked, non-empty parameters, and a plan that has its `cpu`, `bounds` and `a_bits`. False if
-// this CPU has no kernel for the weights.
+// For checked, non-empty parameters, and a plan that has its `cpu`, `has_epilogue`, `a_bits` and
+// `bounds`. False if this CPU has no kernel for the weights.
 bool make_plan(const ukrt_matmul_params_t& params, Plan& plan);
 
 // For a plan that has its `panels`: decides how they read b, and whether in place.

@@ -5,18 +5,6 @@
 namespace ukrt {
 namespace {
 
-void apply_epilogue(const Block& block, Element out) {
-  const ukrt_matmul_params_t& p = block.p;
-  const Element sum = out == Element::kS32 ? Element::kS32 : Element::kF32;
-  const Byte* const bias =
-      p.bias != nullptr ? address_of(p.bias, block.columns.first, 32) : nullptr;
-  const Rowwise& rowwise = rowwise_for(block.plan.cpu);
-  for (Index row = 0; row < block.rows.count; ++row) {
-    rowwise.add_and_clamp(sum, block.out + row * block.out_row, bias, block.plan.bounds,
-                          block.columns.count);
-  }
-}
-
 // The reverse of load_rows. It spoils `sums`, which the box comes from.
 void store_rows(Byte* sums, const Box& box, Element out, CpuBits cpu) {
   const auto& [rows, columns, once, unused] = box.dims;
@@ -56,12 +44,24 @@ void run_block(Block& block, Index out_offset, bool ragged) {
              columns.count * (block.narrow_out ? 2 : 4), 0);
   }
   plan.panels != nullptr ? multiply_panels(block) : multiply_tiles(block, ragged);
-  if (plan.has_epilogue) apply_epilogue(block, traits.out);
+  if (plan.has_epilogue)
+    apply_epilogue(p, plan, block.out, block.out_row, rows.count, block.columns);
   if (!in_place)
     store_rows(sums, {sums, out, bytes, {rows, columns, kOnce, kOnce}}, traits.out, plan.cpu);
 }
 
 }  // namespace
+
+void apply_epilogue(const ukrt_matmul_params_t& p, const Plan& plan, Byte* sums, Index row_bytes,
+                    Index rows, Range columns) {
+  const bool is_integer = traits_of(type_of(p.flags)).out == Element::kS32;
+  const Byte* const bias = p.bias != nullptr ? address_of(p.bias, columns.first, 32) : nullptr;
+  const Rowwise& rowwise = rowwise_for(plan.cpu);
+  for (Index row = 0; row < rows; ++row) {
+    rowwise.add_and_clamp(is_integer ? Element::kS32 : Element::kF32, sums + row * row_bytes, bias,
+                          plan.bounds, columns.count);
+  }
+}
 
 // 16-bit values first go to the second half of their row, so that widening never overtakes them.
 void load_rows(Box box, Element half, CpuBits cpu) {
@@ -70,6 +70,8 @@ void load_rows(Box box, Element half, CpuBits cpu) {
   Byte* const first_row = box.to;
   const bool widens = half == Element::kF16 || half == Element::kBf16;
   const bool straight_in = widens && box.dims[1].from == 2;
+  if (straight_in && rows.from == 2 * columns && rows.to == 4 * columns)
+    return rowwise_for(cpu).widen(half, box.from, first_row, rows.count * columns);
   if (widens) box.to += 2 * columns;
   if (!straight_in) copy_box(movers_for(cpu), box);
   for (Index row = 0; widens && row < rows.count; ++row) {

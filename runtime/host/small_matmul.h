@@ -3,8 +3,8 @@
 
 #include <cstring>
 
+#include "runtime/host/block.h"
 #include "runtime/host/cpu.h"
-#include "runtime/host/plan.h"
 #include "runtime/host/weights.h"
 
 namespace ukrt {
@@ -90,22 +90,29 @@ __attribute__((noinline)) bool try_tiles(const ukrt_matmul_params_t& p, Type typ
 }
 
 UKRT_INLINE bool try_panels(const ukrt_matmul_params_t& p, const PanelKernel& kernel,
-                            const TypeTraits& traits) {
+                            const TypeTraits& traits, CpuBits cpu) {
   int32_t row_offsets[256];
-  alignas(kCacheLine) Byte packed[4096];
+  alignas(kCacheLine) Byte buffer[4096];  // for b packed, or a widened
   bool in_place = true;
   const Order order = p.weights != nullptr ? p.weights->order : order_for(kernel, p, in_place);
-  if (!in_place || 4 * kernel.sizes.lhs_nibbles != traits.lhs_bits || p.m > 256) return false;
+  if (!in_place || p.m > 256) return false;
   Band band;
   band.packed = nullptr;
   if (order == Order::kRows && kernel.sizes.k0 > 1 && p.m > kRowsToPackFor) {
     const bool fits =
-        ((p.n + 15) & -16) * ((p.k + 3) & -4) * traits.rhs_bits <= 8 * Index{sizeof(packed)};
+        ((p.n + 15) & -16) * ((p.k + 3) & -4) * traits.rhs_bits <= 8 * Index{sizeof(buffer)};
     if (!fits && p.m > 2 * kRowsToPackFor) return false;
-    band.packed = fits ? packed : nullptr;
+    band.packed = fits ? buffer : nullptr;
   }
   band.a = static_cast<const Byte*>(p.a.data);
   band.a_row = p.a.row_stride * (traits.lhs_bits / 8);
+  if (widens_a(kernel, order)) {
+    if (p.m * p.k * 4 > Index{sizeof(buffer)}) return false;
+    load_rows({band.a, buffer, 2, {{p.m, band.a_row, p.k * 4}, {p.k, 2, 2}, kOnce, kOnce}},
+              traits.lhs, cpu);
+    band.a = buffer;
+    band.a_row = p.k * 4;
+  }
   band.b = p.weights != nullptr ? panels_at(kernel, *p.weights, 0, 0, p.n)
                                 : plain_panels(kernel, order, p.b, p.n);
   band.out = static_cast<Byte*>(p.out.data);
@@ -142,7 +149,7 @@ UKRT_INLINE bool try_in_place(const ukrt_matmul_params_t& p) {
   }
   const CpuBits cpu = *(p.cpu_data != nullptr ? p.cpu_data : machine().cpu_data);
   const PanelKernel* const panels = panels_for(p, cpu);
-  return panels != nullptr ? try_panels(p, *panels, traits_of(type)) : try_tiles(p, type, cpu);
+  return panels != nullptr ? try_panels(p, *panels, traits_of(type), cpu) : try_tiles(p, type, cpu);
 }
 
 }  // namespace

@@ -104,7 +104,8 @@ int check() {
     for (const iree_uk_kernel_t& kernel : runnable_kernels()) {
       if (std::strcmp(kernel.tier, tier.tier) != 0) continue;
       ++count;
-      const std::string failure = test_kernel(kernel) + test_moves(kernel);
+      const std::string failure =
+          test_kernel(kernel) + test_moves(kernel) + test_whole_matmuls(kernel);
       if (failure.empty()) continue;
       ++failed;
       std::printf("FAILED %s: %s\n", name_of(kernel).c_str(), failure.c_str());

@@ -97,7 +97,7 @@ std::string test_moves(const iree_uk_kernel_t& kernel) {
     for (uint32_t transposes = 0; transposes < 4; ++transposes) {
       iree_uk_pack_params_t p =
           dense_pack(move_type_of(tile.element) | transposes * IREE_UK_FLAG_PACK_TRANSPOSE_INNER,
-                     35, 71, tile.rows, tile.columns, &kernel.cpu_bits);
+                     45, 71, tile.rows, tile.columns, &kernel.cpu_bits);
       p.padding_value = 0x0123456789ABCDEF;
       const iree_uk_fill_params_t fill = {nullptr,
                                           1,

@@ -1,0 +1,81 @@
+// Apart from the other self-tests, which link against the core alone.
+#include <memory>
+
+#include "tools/harness/calls.h"
+#include "tools/harness/plain.h"
+#include "tools/harness/self_test.h"
+
+namespace harness {
+namespace {
+
+enum class Form : uint8_t { kWeights, kRowMajor, kColumnMajor };
+
+// Judges every output. Rows have a gap between them, so a store past the end of one shows.
+std::string try_product(uint32_t flags, const uint64_t* cpu, Index m, Index n, Index k, Form form,
+                        Random& random) {
+  const Type& type = type_of(flags);
+  const auto matrix = [&](Index rows, Index columns, Element element) {
+    return Operand({0, {rows, columns}, {columns + 2, 1}, IREE_UK_FLAG_LITERAL_STRIDES},
+                   bits_of(element), random.one_in(4));
+  };
+  const bool by_columns = form == Form::kColumnMajor;
+  const Operand a = matrix(m, k, type.lhs);
+  const Operand b = by_columns ? matrix(n, k, type.rhs) : matrix(k, n, type.rhs);
+  const Operand out = matrix(m, n, type.out);
+  ukrt_matmul_params_t p = {};
+  p.a = {a.buffer(), k + 2, 1};
+  p.b = {b.buffer(), by_columns ? 1 : n + 2, by_columns ? k + 2 : 1};
+  p.out = {out.buffer(), n + 2, 1};
+  p.m = m;
+  p.n = n;
+  p.k = k;
+  p.flags = flags;
+  p.threads = 1;
+  p.cpu_data = cpu;
+  randomise_inputs(p, random);
+  std::vector<double> old(static_cast<size_t>(m * n));
+  if (random.one_in(2)) {
+    p.flags |= IREE_UK_FLAG_MMT4D_ACCUMULATE;
+    out.randomise(type.out, random);
+    for (Index i = 0; i < m * n; ++i)
+      old[static_cast<size_t>(i)] = read(type.out, out.buffer(), out.layout.at(i / n, i % n));
+  }
+  ukrt_weights_t* weights = nullptr;
+  if (form == Form::kWeights) require(ukrt_weights_create(flags, p.b, k, n, cpu, &weights));
+  const std::shared_ptr<ukrt_weights_t> owner(weights, ukrt_weights_destroy);
+  p.weights = weights;
+  require(ukrt_matmul(&p));
+  for (Index i = 0; i < m * n; ++i) {
+    const std::string failure = judge_output(p, i / n, i % n, old[static_cast<size_t>(i)]);
+    if (!failure.empty()) return failure;
+  }
+  return out.gaps_intact() ? "" : "it wrote between the rows";
+}
+
+}  // namespace
+
+std::string test_whole_matmuls(const iree_uk_kernel_t& kernel) {
+  const Type& type = type_of(kernel.flags);
+  if (is_block_scaled(type) || kernel.tile.M0 != 1 || kernel.flags != type.flags) return {};
+  Random random(kernel.flags);
+  // Each height of band, and enough bands to pack b. Each width of a last panel, after none or
+  // more.
+  for (const Index m : {1, 2, 3, 4, 5, 6, 14}) {
+    for (const Index last : {0, 16, 32, 48}) {
+      for (const Form form : {Form::kWeights, Form::kRowMajor, Form::kColumnMajor}) {
+        const Index n = last + random.between(1, 16) + (random.one_in(2) ? 64 : 0);
+        const Index k = random.one_in(2) ? random.pick<Index>({8, 16, 32})
+                                         : random.between(1, last == 0 || m < 3 ? 140 : 24);
+        const std::string failure =
+            try_product(type.flags, &kernel.cpu_bits, m, n, k, form, random);
+        if (failure.empty()) continue;
+        constexpr const char* kForms[] = {"weights", "a row-major b", "a column-major b"};
+        return "ukrt_matmul of " + std::to_string(m) + "x" + std::to_string(n) + "x" +
+               std::to_string(k) + " with " + kForms[static_cast<int>(form)] + ": " + failure;
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace harness
