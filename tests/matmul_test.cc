@@ -221,6 +221,28 @@ TEST(Matmul, InfinitiesAtARaggedEdgeStayInfinite) {
   }
 }
 
+TEST(Matmul, StridesThatAreNeverTakenMayBeAnything) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const auto& [m, n, k] :
+         {std::array<Index, 3>{1, 9, 40}, {9, 1, 40}, {9, 9, 1}, {2, 9, 0}}) {
+      for (const Index wild : {INTPTR_MIN, INTPTR_MAX}) {
+        Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, m, n, k, 1, false, 3);
+        ukrt_matmul_params_t& p = problem.p;
+        p.cpu_data = &tier.cpu_bits;
+        if (m == 1) p.a.row_stride = p.out.row_stride = wild;
+        if (n == 1) p.b.column_stride = p.out.column_stride = wild;
+        if (k <= 1) p.a.column_stride = p.b.row_stride = wild;
+        if (k == 0) p.b = {nullptr, 1, wild};
+        if (k == 0) {
+          EXPECT_EQ(ukrt_matmul_batch(&p, {3, wild, wild, problem.batch.out_stride}), 0);
+        }
+        problem.run();
+        problem.expect_right(100);
+      }
+    }
+  }
+}
+
 Problem threaded_problem() {
   Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 130, 200, 170, 1);
   problem.p.threads = 2;

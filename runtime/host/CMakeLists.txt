@@ -1,5 +1,5 @@
 add_library(ukrt_host OBJECT cpu.cc matmul.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
-            thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
+            small_tiles.cc thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 

@@ -89,7 +89,8 @@ UKRT_INLINE Order order_for(const PanelKernel& kernel, const ukrt_matmul_params_
 UKRT_INLINE void multiply_bands(const PanelKernel& kernel, Band& band, Index rows, Order order) {
   const auto run = [&](BandFunction function, Index height) {
     function(band);
-    if ((rows -= height) == 0) return;
+    rows -= height;
+    if (rows == 0) return;
     band.a += height * band.a_row;
     band.out += height * band.out_row;
     band.row_offsets += height;
@@ -102,11 +103,8 @@ UKRT_INLINE void multiply_bands(const PanelKernel& kernel, Band& band, Index row
   }
   while (rows > 0) {
     // The last three bands share the shortfall, since low ones wait for L2.
-    const auto left = static_cast<uintptr_t>(rows);
-    const Index height =
-        rows <= kBandRows
-            ? rows
-            : least(rows <= 2 * kBandRows ? (left + 1) / 2 : (left + 2) / 3, kBandRows);
+    const Index share = rows <= 2 * kBandRows ? (rows + 1) / 2 : (rows + 2) / 3;
+    const Index height = rows <= kBandRows ? rows : least(share, kBandRows);
     run(kernel.bands[static_cast<int>(order)][height - 1], height);
   }
 }

@@ -25,4 +25,8 @@ inline const Machine& machine() {
   return known != nullptr ? *known : detect_machine();
 }
 
+inline CpuBits cpu_or_this(const uint64_t* cpu_data) {
+  return *(cpu_data != nullptr ? cpu_data : machine().cpu_data);
+}
+
 }  // namespace ukrt

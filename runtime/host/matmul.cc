@@ -1,8 +1,8 @@
 // The whole matmul's doorway: checks a call, and puts it in its quickest form.
 #include <cmath>
 
-#include "runtime/bindings/default_cpu.h"
 #include "runtime/core/mmt4d_call.h"
+#include "runtime/host/cpu.h"
 #include "runtime/host/small_matmul.h"
 
 namespace ukrt {
@@ -38,7 +38,7 @@ UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batc
   if ((batch.count | p.threads) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
   if (const Status status = check_mmt4d_sizes(p.m, p.n, p.k)) return status;
   const TypeTraits& traits = traits_of(type);
-  plan.cpu = cpu_of(p.cpu_data);
+  plan.cpu = cpu_or_this(p.cpu_data);
   plan.has_epilogue = p.bias != nullptr || (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
   if (const Status status = find_bounds(p, traits.out == Element::kS32, plan.bounds)) return status;
   plan.a_bits = traits.lhs_bits;
@@ -66,7 +66,7 @@ UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batc
 
 // Products that share their b, and whose rows follow on evenly, are one taller product.
 bool stack_rows(ukrt_matmul_params_t& p, const ukrt_batch_t& batch) {
-  if ((p.weights == nullptr && batch.b_stride != 0) || batch.count > INT32_MAX / p.m) return false;
+  if (batch.b_stride != 0 || batch.count > INT32_MAX / p.m) return false;
   if (p.m == 1) {
     p.a.row_stride = batch.a_stride;
     p.out.row_stride = batch.out_stride;
@@ -82,11 +82,11 @@ bool stack_rows(ukrt_matmul_params_t& p, const ukrt_batch_t& batch) {
 }
 
 // A matrix times a vector is the vector times its transpose, where the kernels prefetch the matrix.
-void transpose_if_vector(ukrt_matmul_params_t& p) {
+void transpose_if_vector(ukrt_matmul_params_t& p, CpuBits cpu) {
   const TypeTraits& traits = traits_of(type_of(p.flags));
   if (p.n != 1 || p.m <= kFewRows || p.bias != nullptr || traits.lhs != traits.rhs) return;
   if (p.weights != nullptr) {
-    if (p.weights->order != Order::kColumns) return;
+    if (p.weights->order != Order::kColumns || panels_for(p, cpu) == nullptr) return;
     p.b = {panel_at(*p.weights, 0), 1, 0};
     p.weights = nullptr;
   }
@@ -97,7 +97,16 @@ void transpose_if_vector(ukrt_matmul_params_t& p) {
   exchange(p.m, p.n);
 }
 
-Status run(const ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan) {
+// A stride that is never taken may be anything. These values cannot overflow, and count as dense.
+void settle_unused_strides(ukrt_matmul_params_t& p) {
+  if (p.m == 1) p.a.row_stride = p.out.row_stride = 0;
+  if (p.n == 1) p.b.column_stride = p.out.column_stride = 1;
+  if (p.k <= 1) p.a.column_stride = p.b.row_stride = 1;
+  if (p.k == 0) p.a.row_stride = p.b.column_stride = 1;
+}
+
+Status run(ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan) {
+  settle_unused_strides(p);
   return make_plan(p, plan) ? run_plan(p, plan, batch) : IREE_UK_STATUS_WEIGHTS_MISMATCH;
 }
 
@@ -119,7 +128,7 @@ __attribute__((noinline)) Status run_single(const ukrt_matmul_params_t& params) 
   if (params.m == 0 || params.n == 0) return kOk;
   ukrt_matmul_params_t p = params;
   if (plan.has_epilogue && try_small_with_epilogue(p, plan)) return kOk;
-  transpose_if_vector(p);
+  transpose_if_vector(p, plan.cpu);
   return run(p, kSingle, plan);
 }
 
@@ -138,6 +147,9 @@ int ukrt_matmul_batch(const ukrt_matmul_params_t* params, ukrt_batch_t batch) {
   Plan plan;
   if (const Status status = check(*params, batch, plan)) return status;
   if (params->m == 0 || params->n == 0 || batch.count == 0) return kOk;
-  ukrt_matmul_params_t stacked = *params;
-  return stack_rows(stacked, batch) ? run(stacked, kSingle, plan) : run(*params, batch, plan);
+  ukrt_matmul_params_t p = *params;
+  // Like the matrices' own, these are not checked if they are not used.
+  if (p.k == 0) batch.a_stride = 0;
+  if (p.k == 0 || p.weights != nullptr) batch.b_stride = 0;
+  return run(p, stack_rows(p, batch) ? kSingle : batch, plan);
 }

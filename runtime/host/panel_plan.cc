@@ -10,7 +10,7 @@ constexpr Index kStepsAhead = 16;
 // A b of more L2 caches than this is taken to come from memory.
 constexpr Index kCachesInL3 = 16;
 // From here on the multiply-adds hide even slow reads, and from kManyRows a pack of f32 pays too.
-constexpr Index kSomeRows = 128;
+constexpr Index kRowsThatHideReads = 128;
 constexpr Index kManyRows = 384;
 
 // The size of b, in L2 caches.
@@ -30,14 +30,14 @@ Blocking deep_slabs(const Kernel& kernel, Index m, Index tiles, Index steps, Ind
 Blocking plan_dots(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index steps,
                    Index l2_bytes) {
   const Kernel& kernel = plan.panels->sizes;
-  const Index column_bytes = p.weights != nullptr ? p.weights->panel_bytes
-                             : plan.rhs_in_place && p.n > 1
-                                 ? p.b.column_stride * (kernel.rhs_nibbles / 2)
-                                 : 0;
+  // The next few columns are prefetched, if they are not in L2.
   const Index block_columns = p.m <= 2 ? 4 : plan.panels->lanes / 4;
-  plan.ahead = p.n > block_columns && caches_of(p, kernel, l2_bytes) > 0.5F
-                   ? block_columns * column_bytes
-                   : 0;
+  plan.ahead = 0;
+  if (p.n > block_columns && caches_of(p, kernel, l2_bytes) > 0.5F) {
+    if (p.weights != nullptr) plan.ahead = block_columns * p.weights->panel_bytes;
+    if (plan.rhs_in_place)
+      plan.ahead = block_columns * p.b.column_stride * (kernel.rhs_nibbles / 2);
+  }
   if (p.m == 1 && plan.ahead > kL1Bytes / 4) plan.ahead = 1024;  // it would not last in L1
   steps = round_up(steps, 32);  // packed columns are whole cache lines
   if (p.m <= kBandRows && plan.lhs_in_place && (plan.rhs_in_place || p.weights != nullptr))
@@ -51,18 +51,16 @@ Blocking plan_dots(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
 Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index steps,
                    Index l2_bytes) {
   const Kernel& kernel = plan.panels->sizes;
-  const Index row_bytes = p.k > 1 ? p.b.row_stride * (kernel.rhs_nibbles / 2) : 0;
+  const Index row_bytes = p.b.row_stride * (kernel.rhs_nibbles / 2);
   const float caches = caches_of(p, kernel, l2_bytes);
   const bool one_band = p.m <= kBandRows;
   // A few bands in place can bear more of it than one that only reads, or many that read again.
-  const bool conflicts = row_bytes % (p.m == 1                          ? 1024
-                                      : p.m > 2 && p.m <= 4 * kBandRows ? 4096
-                                                                        : 2048) ==
-                         0;
+  const Index period = p.m > 2 && p.m <= 4 * kBandRows ? 4096 : 1024 * least(p.m, 2);
+  const bool conflicts = (row_bytes & (period - 1)) == 0;
   const bool far = caches > kCachesInL3;
   plan.packs_on_use =
       !one_band && (conflicts || far || p.m > (kernel.k0 > 1 ? kRowsToPackFor : kManyRows));
-  if (p.m <= (far ? kSomeRows : 8 * kBandRows) && (conflicts || far)) {
+  if (p.m <= (far ? kRowsThatHideReads : 8 * kBandRows) && (conflicts || far)) {
     plan.ahead = kernel.rhs_tile_bytes + kCacheLine;  // the next panel, however rows are aligned
     if (one_band) return {tiles, least(steps, p.m <= 2 ? kUnrolledSteps : 32)};
     return block_for_l2(kernel, tiles, steps, l2_bytes / 2, 64 * kernel.rhs_tile_bytes);
@@ -80,7 +78,7 @@ Blocking plan_panels(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Ind
   const Kernel& kernel = plan.panels->sizes;
   plan.order =
       p.weights != nullptr ? p.weights->order : order_for(*plan.panels, p, plan.rhs_in_place);
-  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) && !widens_a(*plan.panels, plan.order);
+  plan.lhs_in_place = p.a.column_stride == 1 && !widens_a(*plan.panels, plan.order);
   plan.ahead = caches_of(p, kernel, l2_bytes) > 1 ? kStepsAhead * kernel.rhs_tile_bytes : 0;
   if (plan.order == Order::kColumns) return plan_dots(p, plan, tiles, steps, l2_bytes);
   if (plan.order == Order::kRows) return plan_rows(p, plan, tiles, steps, l2_bytes);

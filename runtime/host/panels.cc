@@ -14,13 +14,13 @@ void supply_a(Block& block, Range depth, Band& band) {
       p.a.data,
       block.a_offset + block.rows.first * p.a.row_stride + depth.first * p.a.column_stride,
       plan.a_bits);
-  band.a_row = p.m > 1 ? p.a.row_stride * bytes : 0;
+  band.a_row = p.a.row_stride * bytes;
   band.row_offsets = reinterpret_cast<int32_t*>(block.rhs) - block.rows.count;
   band.knows_offsets = block.packed_depth == depth.first;
   block.packed_depth = depth.first;
   if (plan.lhs_in_place) return;
   const Loop rows = {block.rows.count, band.a_row, plan.depth / sizes.k0 * sizes.lhs_row_bytes};
-  const Loop columns = {depth.count, p.k > 1 ? p.a.column_stride * bytes : 0, bytes};
+  const Loop columns = {depth.count, p.a.column_stride * bytes, bytes};
   if (!band.knows_offsets) {
     load_rows({band.a, block.lhs, bytes, {rows, columns, kOnce, kOnce}},
               widens_a(*plan.panels, plan.order) ? traits_of(sizes.type).lhs : Element::kF32,
@@ -43,8 +43,8 @@ Panels supply_b(const Block& block, Range depth) {
   const Index offset =
       block.b_offset + depth.first * p.b.row_stride + columns.first * p.b.column_stride;
   return plain_panels(kernel, plan.order,
-                      {address_of(p.b.data, offset, 4 * kernel.sizes.rhs_nibbles),
-                       p.k > 1 ? p.b.row_stride : 0, p.n > 1 ? p.b.column_stride : 0},
+                      {address_of(p.b.data, offset, 4 * kernel.sizes.rhs_nibbles), p.b.row_stride,
+                       p.b.column_stride},
                       columns.count);
 }
 

@@ -88,8 +88,8 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   // One pass over the weights beats one for each power of two in m.
   plan.pads_rows = whole_tiles && p.m < kernel.m0;
   const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
-  plan.lhs_in_place = (p.a.column_stride == 1 || p.k == 1) &&
-                      4 * kernel.lhs_nibbles == plan.a_bits && !wants_dense_lhs && !plan.pads_rows;
+  plan.lhs_in_place = p.a.column_stride == 1 && 4 * kernel.lhs_nibbles == plan.a_bits &&
+                      !wants_dense_lhs && !plan.pads_rows;
   plan.rhs_in_place = whole_tiles && can_leave_rhs(p, kernel, l2_bytes);
   plan.packs_on_use = false;
 
@@ -99,8 +99,7 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index lhs_capacity = kLhsCaches * l2_bytes / (kernel.m0 * row_bytes);
   if (!plan.lhs_in_place) blocking.stretch = least(blocking.stretch, lhs_capacity);
   const bool ragged_depth = whole_tiles && p.k % kernel.k0 != 0;
-  const bool one_stretch =
-      blocking.stretch >= steps && !((plan.lhs_in_place || plan.rhs_in_place) && ragged_depth);
+  const bool one_stretch = blocking.stretch >= steps && !(plan.lhs_in_place && ragged_depth);
   const bool narrow_is_final = one_stretch && !plan.has_epilogue;
   plan.out_in_place =
       p.out.column_stride == 1 && !plan.pads_rows && (traits.out_bits == 32 || narrow_is_final);
@@ -121,12 +120,10 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.columns = blocking.width * kernel.n0;
   plan.depth = blocking.stretch * kernel.k0;
   const Index lhs_steps = plan.lhs_in_place ? Index{ragged_depth} : blocking.stretch;
-  // In tile steps. In place, only a partial last step or the last block of columns is packed.
+  // In tile steps. In place, only a ragged last block of columns is packed.
   Index rhs_steps = p.weights != nullptr ? 0 : blocking.width * blocking.stretch;
-  if (plan.rhs_in_place && !plan.packs_on_use) {
-    rhs_steps = ragged_width ? least(blocking.width, kernel.block_tiles) * blocking.stretch
-                             : blocking.width * Index{ragged_depth};
-  }
+  if (plan.rhs_in_place && !plan.packs_on_use)
+    rhs_steps = ragged_width ? least(blocking.width, kernel.block_tiles) * blocking.stretch : 0;
   const Index offset_bytes = whole_tiles ? 0 : sizeof(int32_t);
   plan.lhs_bytes = round_up(plan.rows * (lhs_steps * row_bytes + offset_bytes), kCacheLine);
   plan.rhs_bytes = round_up(rhs_steps * kernel.rhs_tile_bytes, kCacheLine);

@@ -27,7 +27,7 @@ struct Plan {
   Bounds bounds;
   int a_bits;
   bool has_epilogue;  // a bias or a clamp
-  // Whole tiles use these in place. The rest goes through the workspace.
+  // What is not in place goes through the workspace, as do the ragged edges of tiles.
   bool lhs_in_place, rhs_in_place, out_in_place;
   bool prefetches;    // tiles: the operands do not all fit L2
   bool pads_rows;     // tiles: the last one's spare rows are computed and dropped
@@ -56,6 +56,9 @@ Status run_plan(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt
 // Runs a region that is `rows` high: whole tiles, and then shorter kernels for what is left. It
 // prefetches if there is a `next_rhs`.
 void multiply_rows(Choice choice, CpuBits cpu, Region& region, Index rows, const Runs* next_rhs);
+
+// For a call that small_matmul.h has found small and valid. False if it needs a plan after all.
+bool try_small_tiles(const ukrt_matmul_params_t& params, Type type, CpuBits cpu);
 
 // Computes a rectangle of one product of the batch. It begins at the corner of a tile.
 void run_rectangle(const ukrt_matmul_params_t& params, const Plan& plan, const ukrt_batch_t& batch,

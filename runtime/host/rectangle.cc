@@ -28,8 +28,8 @@ void run_block(Block& block, Index out_offset, bool ragged) {
       traits.out_bits);
   const Index n0 = plan.choice.kernel->n0;
   const Loop rows = {block.rows.count, ((block.columns.count + n0 - 1) & -n0) * 4,
-                     p.m > 1 ? p.out.row_stride * bytes : 0};
-  const Loop columns = {block.columns.count, bytes, p.n > 1 ? p.out.column_stride * bytes : 0};
+                     p.out.row_stride * bytes};
+  const Loop columns = {block.columns.count, bytes, p.out.column_stride * bytes};
   block.out = in_place ? out : sums;
   block.out_row = in_place ? rows.to : rows.from;
   block.narrow_out = in_place && bytes == 2;

@@ -36,7 +36,9 @@ struct Job {
 void share_out(Job& job) {
   const ukrt_matmul_params_t& p = job.p;
   const Kernel& kernel = *job.plan.choice.kernel;
-  const float column_cost = p.weights != nullptr || job.plan.rhs_in_place ? kReadCost : kPackCost;
+  const float column_cost =
+      p.weights == nullptr && (!job.plan.rhs_in_place || job.plan.packs_on_use) ? kPackCost
+                                                                                : kReadCost;
   // Of weights, at 64 bytes each.
   const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) *
                         static_cast<float>(kernel.rhs_tile_bytes) /

@@ -21,15 +21,14 @@ class Tiles {
     region.fetch = nullptr;
     region.narrow_out = block_.narrow_out;
     region.accumulate = block_.accumulate;
-    // An operand that is used in place has its last, partial step packed.
-    const Index whole_depth =
-        plan_.lhs_in_place || plan_.rhs_in_place ? p_.k & -Index{kernel_.k0} : p_.k;
+    // An lhs that is used in place has its last, partial step packed.
+    const Index whole_depth = plan_.lhs_in_place ? p_.k & -Index{kernel_.k0} : p_.k;
     for (Index first = 0; first < p_.k;) {
       const Range depth = {
           first, first < whole_depth ? least(plan_.depth, whole_depth - first) : p_.k - first};
       region.k = (depth.count + kernel_.k0 - 1) >> floor_log2(kernel_.k0);
       supply_lhs(depth, plan_.lhs_in_place && first < whole_depth, region);
-      supply_rhs(depth, plan_.rhs_in_place && !ragged && first < whole_depth, region);
+      supply_rhs(depth, plan_.rhs_in_place && !ragged, region);
       const Runs next = plan_.prefetches ? next_rhs(depth) : Runs{};
       multiply_rows(plan_.choice, plan_.cpu, region,
                     plan_.pads_rows ? kernel_.m0 : block_.rows.count,
@@ -47,7 +46,7 @@ class Tiles {
     if (in_place) {
       region.lhs = address_of(p_.a.data, offset, plan_.a_bits);
       region.lhs_step = row_bytes;
-      region.lhs_row = bytes_of(p_.m > 1 ? p_.a.row_stride : 0, plan_.a_bits);
+      region.lhs_row = bytes_of(p_.a.row_stride, plan_.a_bits);
       region.lhs_tile = kernel_.m0 * region.lhs_row;
       return;
     }
@@ -76,12 +75,10 @@ class Tiles {
       region.rhs = tiles_at(depth.first, block_.columns.first);
     } else if (in_place) {
       const int bits = 4 * kernel_.rhs_nibbles;
-      region.rhs = address_of(p_.b.data,
-                              block_.b_offset + depth.first * p_.b.row_stride +
-                                  block_.columns.first * p_.b.column_stride,
-                              bits);
-      region.rhs_tile = bytes_of(p_.n > 1 ? kernel_.n0 * p_.b.column_stride : 0, bits);
-      region.rhs_step = bytes_of(p_.k > 1 ? kernel_.k0 * p_.b.row_stride : 0, bits);
+      region.rhs = address_of(
+          p_.b.data, block_.b_offset + depth.first * p_.b.row_stride + block_.columns.first, bits);
+      region.rhs_tile = bytes_of(kernel_.n0, bits);
+      region.rhs_step = bytes_of(p_.b.row_stride, bits);
     } else {
       pack_rhs(kernel_.type, p_.b, block_.b_offset, depth, block_.columns, kernel_.n0, kernel_.k0,
                block_.rhs, plan_.cpu);

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "runtime/bindings/default_cpu.h"
 #include "runtime/core/copy.h"
 #include "runtime/core/ops.h"
+#include "runtime/host/cpu.h"
 
 namespace ukrt {
 namespace {
@@ -122,7 +122,7 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   const Type type = type_of(flags);
   if (const Status status = check_rhs(type, b, k, n, 1, 0)) return status;
 
-  const CpuBits cpu = cpu_of(cpu_data);
+  const CpuBits cpu = cpu_or_this(cpu_data);
   const PanelKernel* const panels = find_panels(type, cpu);
   const Kernel& kernel = panels != nullptr ? panels->sizes : *find_best(type, 1, n, k, cpu).kernel;
   const bool dots = panels != nullptr && prefers_dots(*panels, 1, n, k, Order::kPacked);

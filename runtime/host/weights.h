@@ -24,7 +24,7 @@ inline const Byte* panel_at(const ukrt_weights_t& weights, Index column) {
          (column >> floor_log2(static_cast<uint32_t>(weights.n0))) * weights.panel_bytes;
 }
 
-// Null if the tiles of mmt4d must do the work. Types with the same b may share weights.
+// Null if the tiles of mmt4d must do the work. Weights serve any kernel with their layout.
 inline const PanelKernel* panels_for(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const ukrt_weights_t* const weights = p.weights;
   if (weights != nullptr && !weights->for_panels) return nullptr;
