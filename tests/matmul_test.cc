@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cfenv>
+#include <cstring>
 #include <memory>
 #include <thread>
 
@@ -196,6 +197,30 @@ TEST(Large, ShortLastBlocksOfRowsKeepTheirBits) {
     const std::vector<uint8_t> shared = problem.run();
     problem.p.threads = 1;
     EXPECT_TRUE(problem.run() == shared) << problem.p.m;
+  }
+}
+
+// A few rows start their loads of a long b at a cache line.
+TEST(Matmul, BitsDoNotDependOnTheAlignmentOfB) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const char* name : {"f32", "bf16bf16bf16", "s8"}) {
+      for (const auto& [m, n, k] :
+           {std::array<Index, 3>{1, 640, 301}, {2, 640, 301}, {1, 7, 1088}, {2, 7, 1088}}) {
+        Problem problem(type_named(name).flags | IREE_UK_FLAG_MMT4D_ACCUMULATE, m, n, k, 1);
+        problem.p.cpu_data = &tier.cpu_bits;
+        if (n < k) problem.p.b = {problem.p.b.data, 1, k};
+        const std::vector<uint8_t> first = problem.run();
+        problem.expect_right(20);
+        const auto bytes = static_cast<size_t>(n * k * problem.b.bits / 8);
+        const Pages moved(bytes + 64);
+        for (const int offset : {0, 4, 16, 32, 48}) {
+          moved.spoil();
+          problem.p.b.data = std::memcpy(moved.begin() + offset, problem.b.buffer(), bytes);
+          EXPECT_TRUE(problem.run() == first)
+              << tier.tier << " " << name << " " << n << " " << offset;
+        }
+      }
+    }
   }
 }
 

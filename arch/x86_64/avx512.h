@@ -43,6 +43,11 @@ struct Avx512 : PortableSimd<16>, AvxVectors<64> {
     else
       return bits_as<V>(_mm_maskz_loadu_epi8(static_cast<uint16_t>(mask), at));
   }
+  // A vector whose first `skip` bytes are zeros, and need not exist.
+  template <class V>
+  static UKRT_INLINE V load_from(const Byte* at, Index skip) {
+    return bits_as<V>(_mm512_maskz_loadu_epi8(~uint64_t{0} << skip, at));
+  }
   template <class V>
   static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
     const uint64_t mask = ~uint64_t{0} >> (-bytes & 63);

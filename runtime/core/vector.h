@@ -95,11 +95,12 @@ constexpr int across(int i) {
   return i ^ Distance;
 }
 
-// Adds together the lanes that are a multiple of Apart from each other.
-template <int Apart, class V>
+// Adds together the lanes that are a multiple of Apart from each other. The farthest go first, so
+// that rotating the vector by Apart lanes changes no sum.
+template <int Apart, class V, int Distance = kLanesOf<V> / 2>
 UKRT_INLINE V fold_lanes(V v) {
-  if constexpr (Apart < kLanesOf<V>)
-    return fold_lanes<2 * Apart>(v + shuffle<kLanesOf<V>, across<Apart>>(v, v));
+  if constexpr (Distance >= Apart)
+    return fold_lanes<Apart, V, Distance / 2>(v + shuffle<kLanesOf<V>, across<Distance>>(v, v));
   return v;
 }
 

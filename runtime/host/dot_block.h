@@ -68,6 +68,19 @@ class DotBand {
       });
     };
     Index left = band.k;
+    if constexpr (Rows <= 2 && sizeof(Raw) == kCacheLine) {
+      // Begins before b, so that no load of it straddles cache lines. That turns the lanes round by
+      // whole groups of four, which totals_of does not notice.
+      const Index skip = static_cast<Index>(reinterpret_cast<uintptr_t>(b) % kCacheLine);
+      if (skip != 0 && skip % 16 == 0 && band.b.apart % kCacheLine == 0 && left >= 16 * kAtOnce) {
+        a -= skip;
+        b -= skip;
+        step([&](const Byte* from) { return Simd::template load_from<Raw>(from, skip); });
+        a += sizeof(Raw);
+        b += sizeof(Raw);
+        left -= kAtOnce - skip / (kCacheLine / kAtOnce);
+      }
+    }
     UKRT_NO_UNROLL
     for (; left >= kAtOnce; left -= kAtOnce) {
       step([](const Byte* from) { return load<Raw>(from); });

@@ -48,6 +48,27 @@ Panels supply_b(const Block& block, Range depth) {
                       columns.count);
 }
 
+// A few rows wait on their loads of b, which are slower if they straddle cache lines. This takes
+// off the columns before the first whole line. So low a band sums every column alike.
+void align_columns(const Block& block, Band& band) {
+  const PanelKernel& kernel = *block.plan.panels;
+  const Index bytes = -reinterpret_cast<uintptr_t>(band.b.first) % kCacheLine;
+  const Index element = kernel.sizes.rhs_nibbles / 2;
+  if (bytes == 0 || bytes % element != 0 || band.b.step % kCacheLine != 0 ||
+      band.n < 8 * kernel.sizes.n0)
+    return;
+  const auto columns_of = [&](const Byte* first, Index count) {
+    return plain_panels(kernel, Order::kRows, {first, block.p.b.row_stride, 1}, count);
+  };
+  Band lead = band;
+  lead.n = bytes / element;
+  lead.b = columns_of(band.b.first, lead.n);
+  multiply_bands(kernel, lead, block.rows.count, Order::kRows);
+  band.n -= lead.n;
+  band.b = columns_of(band.b.first + bytes, band.n);
+  band.out += lead.n * (band.narrow_out ? 2 : 4);
+}
+
 }  // namespace
 
 void multiply_panels(Block& block) {
@@ -65,6 +86,7 @@ void multiply_panels(Block& block) {
     band.packed = plan.packs_on_use ? block.rhs : nullptr;
     band.accumulate = block.accumulate || first > 0;
     band.narrow_out = block.narrow_out;
+    if (plan.order == Order::kRows && block.p.m < kLowestBand) align_columns(block, band);
     multiply_bands(*plan.panels, band, block.rows.count, plan.order);
   }
 }
