@@ -257,7 +257,7 @@ TEST(Matmul, StridesThatAreNeverTakenMayBeAnything) {
         if (m == 1) p.a.row_stride = p.out.row_stride = wild;
         if (n == 1) p.b.column_stride = p.out.column_stride = wild;
         if (k <= 1) p.a.column_stride = p.b.row_stride = wild;
-        if (k == 0) p.b = {nullptr, 1, wild};
+        if (k == 0) p.b = {p.b.data, 1, wild};
         if (k == 0) {
           EXPECT_EQ(ukrt_matmul_batch(&p, {3, wild, wild, problem.batch.out_stride}), 0);
         }

@@ -147,7 +147,7 @@ class PanelBlock {
       rhs[j] = Op::Rhs::widen(raw[j]);
       if (Rows > 1) rhs[j] = Simd::settled(rhs[j]);
     }
-    at.packed += Vectors * sizeof(Raw);
+    if (Setting::kFrom == Source::kPacking) at.packed += Vectors * sizeof(Raw);
   }
 
   template <int Odd>

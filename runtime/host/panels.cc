@@ -52,7 +52,7 @@ Panels supply_b(const Block& block, Range depth) {
 // off the columns before the first whole line. So low a band sums every column alike.
 void align_columns(const Block& block, Band& band) {
   const PanelKernel& kernel = *block.plan.panels;
-  const Index bytes = -reinterpret_cast<uintptr_t>(band.b.first) % kCacheLine;
+  const Index bytes = -reinterpret_cast<Index>(band.b.first) & (kCacheLine - 1);
   const Index element = kernel.sizes.rhs_nibbles / 2;
   if (bytes == 0 || bytes % element != 0 || band.b.step % kCacheLine != 0 ||
       band.n < 8 * kernel.sizes.n0)
