@@ -87,7 +87,7 @@ struct OffsetS8Pairs : HalfWords {
   static constexpr uint8_t kOffset = 128;
   static UKRT_INLINE Words widen(Raw raw) { return OffsetS8::widen(HalfWords::widen(raw)); }
   static UKRT_INLINE Words load_two_steps(const Byte* at, Index step) {
-    return OffsetS8::widen(load_two_steps_of<16>(at, step));
+    return OffsetS8::widen(join_steps<16>(load_pieces<Words, sizeof(Raw)>(at, step)));
   }
 };
 

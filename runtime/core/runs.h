@@ -68,7 +68,8 @@ void copy_runs(const Move& move) {
   using V = Chunk<kWidth>;
   const Index from_row = move.from_row;
   const auto copy = [&](auto write) {
-    for_each_block<4>(move, [&](const Byte* from, Byte* to) {
+    // A strip of whole lines is unrolled, so that each load follows one row for the prefetcher.
+    for_each_block<Bytes == kCacheLine ? 16 : 4>(move, [&](const Byte* from, Byte* to) {
       UKRT_UNROLL
       for (int at = 0; at < Bytes * Count; at += kWidth) {
         write(to + at, gather_pieces<V, least(Bytes, kWidth)>(

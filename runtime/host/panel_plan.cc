@@ -9,9 +9,8 @@ namespace {
 constexpr Index kStepsAhead = 16;
 // A b of more L2 caches than this is taken to come from memory.
 constexpr Index kCachesInL3 = 16;
-// From here on the multiply-adds hide even slow reads, and from kManyRows a pack of f32 pays too.
-constexpr Index kRowsThatHideReads = 128;
-constexpr Index kManyRows = 384;
+// From here on the multiply-adds hide even slow reads, and repay a pack of f32.
+constexpr Index kManyRows = 128;
 
 // The size of b, in L2 caches.
 float caches_of(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2_bytes) {
@@ -22,7 +21,7 @@ float caches_of(const ukrt_matmul_params_t& p, const Kernel& kernel, Index l2_by
 // Deep slabs visit the output least. Narrow ones let the prefetchers reach the next while there are
 // few rows, and wide ones read a less often when there are many.
 Blocking deep_slabs(const Kernel& kernel, Index m, Index tiles, Index steps, Index l2_bytes) {
-  const Index slab_bytes = least(l2_bytes / 2, least(m, kManyRows) * 2048);
+  const Index slab_bytes = least(l2_bytes / 2, least(m, 1024) * 2048);
   return block_for_l2(kernel, tiles, steps, 2 * slab_bytes, l2_bytes / 4);
 }
 
@@ -38,7 +37,6 @@ Blocking plan_dots(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
     if (plan.rhs_in_place)
       plan.ahead = block_columns * p.b.column_stride * (kernel.rhs_nibbles / 2);
   }
-  if (p.m == 1 && plan.ahead > kL1Bytes / 4) plan.ahead = 1024;  // it would not last in L1
   steps = round_up(steps, 32);  // packed columns are whole cache lines
   if (p.m <= kBandRows && plan.lhs_in_place && (plan.rhs_in_place || p.weights != nullptr))
     return {tiles, even_part(steps, kL1Bytes / 4 / p.m, 32)};
@@ -60,7 +58,7 @@ Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
   const bool far = caches > kCachesInL3;
   plan.packs_on_use =
       !one_band && (conflicts || far || p.m > (kernel.k0 > 1 ? kRowsToPackFor : kManyRows));
-  if (p.m <= (far ? kRowsThatHideReads : 8 * kBandRows) && (conflicts || far)) {
+  if (p.m <= (far ? kManyRows : 8 * kBandRows) && (conflicts || far)) {
     plan.ahead = kernel.rhs_tile_bytes + kCacheLine;  // the next panel, however rows are aligned
     if (one_band) return {tiles, least(steps, p.m <= 2 ? kUnrolledSteps : 32)};
     return block_for_l2(kernel, tiles, steps, l2_bytes / 2, 64 * kernel.rhs_tile_bytes);

@@ -13,8 +13,8 @@ constexpr Index kSomeRows = 48;
 // Sizes, in L2 caches, of the buffers that are read from further out.
 constexpr Index kLhsCaches = 2;
 constexpr Index kSumsCaches = 1;
-// Keeps the panels' row offsets well within half of an L2.
-constexpr Index kMostTilesDown = 4096;
+// Panels do not prefetch a, so they take few enough of its rows at a time to stay in L3.
+constexpr Index kMostBands = 192;
 
 Choice choose_kernel(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const Type type = type_of(p.flags);
@@ -104,7 +104,8 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.out_in_place =
       p.out.column_stride == 1 && !plan.pads_rows && (traits.out_bits == 32 || narrow_is_final);
 
-  Index down = least(ceil_div(p.m, kernel.m0), kMostTilesDown);
+  Index down = ceil_div(p.m, kernel.m0);
+  if (!whole_tiles) down = even_part(down, kMostBands, 1);
   if (!plan.lhs_in_place || ragged_depth) {
     down = least(down, lhs_capacity / (plan.lhs_in_place ? 1 : blocking.stretch));
   }
