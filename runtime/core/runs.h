@@ -89,10 +89,12 @@ UKRT_INLINE __attribute__((flatten)) void cover_run(const Byte* to, Index bytes,
   write(0);
   const auto misalignment = static_cast<Index>(reinterpret_cast<uintptr_t>(to) % Step);
   Index at = Step - (misalignment & -granule);
-  for (; at + 4 * Step < bytes; at = opaque(at + 4 * Step)) {
+  // Beyond L2, unrolling hides the stream from the prefetcher.
+  for (; bytes <= 1 << 20 && at + 4 * Step < bytes; at = opaque(at + 4 * Step)) {
     UKRT_UNROLL
     for (int i = 0; i < 4; ++i) write(at + i * Step);
   }
+  UKRT_NO_UNROLL
   for (; at + Step < bytes; at = opaque(at + Step)) write(at);
   write(bytes - Step);
 }
