@@ -68,14 +68,16 @@ void copy_runs(const Move& move) {
   using V = Chunk<kWidth>;
   const Index from_row = move.from_row;
   const auto copy = [&](auto write) {
-    // A strip of whole lines is unrolled, so that each load follows one row for the prefetcher.
-    for_each_block<Bytes == kCacheLine ? 16 : 4>(move, [&](const Byte* from, Byte* to) {
+    const auto block = [&](const Byte* from, Byte* to) {
       UKRT_UNROLL
       for (int at = 0; at < Bytes * Count; at += kWidth) {
         write(to + at, gather_pieces<V, least(Bytes, kWidth)>(
                            from + at / Bytes * from_row + at % Bytes, from_row));
       }
-    });
+    };
+    // Unrolling pays within L1. From L2 it makes copies of whole lines a quarter slower.
+    const bool many_lines = Bytes == kCacheLine && move.inner.count * move.outer.count > 128;
+    many_lines ? for_each_block(move, block) : for_each_block<4>(move, block);
   };
   if (kStreams<Vectors, V> && move.streams)
     return copy([](Byte* to, V v) { stream<Vectors>(to, v); });
