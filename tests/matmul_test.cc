@@ -166,14 +166,21 @@ TEST(Matmul, EveryEdgeOnEveryTier) {
     EXPECT_EQ(test_whole_matmuls(kernel), "") << name_of(kernel);
 }
 
-// Rows a power of two apart are read a few at a time, and low bands sum in another order.
+// For panel kernels: rows a power of two apart are read a few at a time, long columns far apart,
+// and low bands sum in another order.
 TEST(Large, FewRowsKeepTheirBitsHoweverTheyAreShared) {
-  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+  std::vector<iree_uk_kernel_t> tiers = runnable_tiers();
+  std::erase_if(tiers, [](auto& tier) { return !std::string_view(tier.tier).starts_with("avx"); });
+  if (tiers.empty()) GTEST_SKIP() << "this CPU has no panel kernels";
+  for (const iree_uk_kernel_t& tier : tiers) {
     for (const char* name : {"f32", "bf16", "s8"}) {
-      for (const Index m : {1, 2, 5, 7, 8, 13, 14, 31}) {
-        for (const auto& [n, k] : {std::pair<Index, Index>{4096, 300}, {27, 30'000}}) {
+      for (const Index m : {1, 2, 7, 8, 13, 31}) {
+        for (const auto& [n, k] :
+             {std::pair<Index, Index>{4096, 300}, {27, 30'000}, {1103, 1100}}) {
           SCOPED_TRACE(testing::Message() << tier.tier << " " << name << " " << m << "x" << n);
-          Problem problem(type_named(name).flags, m, n, k, 1);
+          Problem problem(type_named(name).flags | (m % 2 == 0 ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0),
+                          m, n, k, 1);
+          if (n == 1103) problem.p.b = {problem.p.b.data, 1, k};
           problem.p.cpu_data = &tier.cpu_bits;
           problem.p.threads = 1;
           const std::vector<uint8_t> alone = problem.run();

@@ -1,6 +1,8 @@
 add_library(ukrt_host OBJECT cpu.cc matmul.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
             small_tiles.cc thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
+# GCC pairs the stores of small structs through vector registers, which slows the smallest calls.
+target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 
 find_package(Threads REQUIRED)

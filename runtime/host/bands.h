@@ -87,7 +87,7 @@ UKRT_INLINE Order order_for(const PanelKernel& kernel, const ukrt_matmul_params_
 
 // `band` is the first. If it has a place for `packed`, a plain b is packed on its first use.
 UKRT_INLINE void multiply_bands(const PanelKernel& kernel, Band& band, Index rows, Order order) {
-  const auto run = [&](BandFunction function, Index height) {
+  const auto run = [&](BandFunction function, Index height) __attribute__((always_inline)) {
     function(band);
     rows -= height;
     if (rows == 0) return;

@@ -29,6 +29,6 @@ void apply_epilogue(const ukrt_matmul_params_t& params, const Plan& plan, Byte* 
 
 // Copies a box of rows, then columns, into contiguous rows. Those of a `half` type are widened to
 // f32, unless that is kF32.
-void load_rows(Box box, Element half, CpuBits cpu);
+void load_rows(const Box& box, Element half, CpuBits cpu);
 
 }  // namespace ukrt

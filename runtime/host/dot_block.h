@@ -18,31 +18,44 @@ class DotBand {
  public:
   static void run(const Band& band) {
     find_row_offsets<Op, Rows>(band);
-    Index columns[Width];  // offsets from a block's first
-    UKRT_UNROLL
-    for (int j = 0; j < Width; ++j) columns[j] = band.n > j ? j * band.b.apart : 0;
-    for (Index first = 0; first < band.n; first += Width) {
-      const Index count = least(Width, band.n - first);
-      if (count < Width) {  // spare columns repeat the first
-        UKRT_UNROLL
-        for (int j = 1; j < Width; ++j) columns[j] = j < count ? columns[j] : 0;
-      }
-      Acc sums[Rows][Width];
-      multiply(sums, band, band.b.first + first * band.b.apart, columns);
-      with_output_form<Op>(band, [&]<class Form>(Form) {
-        Byte* out = band.out + first * Form::kBytes;
-        UKRT_UNROLL
-        for (int i = 0; i < Rows; ++i) {
-          out = opaque(i == 0 ? out : out + band.out_row);
-          Acc total = less_row_offset<Op>(totals_of(sums[i]), band, i);
-          if (band.accumulate) total = Op::add(total, Form::template load<true>(out, count));
-          Form::template store<true>(out, count, total);
-        }
-      });
+    Index first = 0;
+    // Where reading a large b is all the work, a block takes its columns from far apart. Each then
+    // runs on into the next block's, as one long stream.
+    if (Rows <= 2 && band.ahead != 0 && band.k >= 16 * kAtOnce) {
+      const Index spread = band.n / Width;
+      for (; first < spread; ++first) run_block<true>(band, first, spread, Width);
+      first *= Width;
     }
+    for (; first < band.n; first += Width)
+      run_block<false>(band, first, 1, least(Width, band.n - first));
   }
 
  private:
+  // `count` columns that are `spread` apart.
+  template <bool Spread>
+  static UKRT_INLINE void run_block(const Band& band, Index first, Index spread, Index count) {
+    Index columns[Width];  // spare ones repeat the first
+    UKRT_UNROLL
+    for (int j = 0; j < Width; ++j) columns[j] = j < count ? j * spread * band.b.apart : 0;
+    Acc sums[Rows][Width];
+    multiply(sums, band, band.b.first + first * band.b.apart, columns, Spread ? 0 : band.ahead);
+    with_output_form<Op>(band, [&]<class Form>(Form) {
+      Byte* out = band.out + first * Form::kBytes;
+      UKRT_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        out = opaque(i == 0 ? out : out + band.out_row);
+        const Acc totals = less_row_offset<Op>(totals_of(sums[i]), band, i);
+        for (int j = 0; j < (Spread ? Width : 1); ++j) {
+          Byte* const to = out + j * spread * Form::kBytes;
+          const Index lanes = Spread ? 1 : count;
+          Acc sum = Spread ? Acc{totals[j]} : totals;
+          if (band.accumulate) sum = Op::add(sum, Form::template load<true>(to, lanes));
+          Form::template store<true>(to, lanes, sum);
+        }
+      }
+    });
+  }
+
   // Here 16-bit floats widen as cheaply on the left as on the right.
   static UKRT_INLINE Words widen_lhs(Raw raw) {
     if constexpr (sizeof(Raw) == sizeof(Words))
@@ -52,11 +65,10 @@ class DotBand {
   }
 
   static UKRT_INLINE void multiply(Acc (&sums)[Rows][Width], const Band& band, const Byte* b,
-                                   const Index (&columns)[Width]) {
+                                   const Index (&columns)[Width], Index ahead) {
     each_of<Rows, Width>([&](int i, int j) { sums[i][j] = Acc{}; });
     const Byte* a = band.a;
     const Index a_row = band.a_row;
-    const Index ahead = band.ahead;
     const auto step = [&](auto load_vector) __attribute__((always_inline)) {
       Words rhs[Width];
       Words lhs;

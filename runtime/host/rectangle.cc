@@ -64,19 +64,19 @@ void apply_epilogue(const ukrt_matmul_params_t& p, const Plan& plan, Byte* sums,
 }
 
 // 16-bit values first go to the second half of their row, so that widening never overtakes them.
-void load_rows(Box box, Element half, CpuBits cpu) {
+void load_rows(const Box& box, Element half, CpuBits cpu) {
+  if (half != Element::kF16 && half != Element::kBf16) return copy_box(movers_for(cpu), box);
   const Loop rows = box.dims[0];
-  const Index columns = box.dims[1].count;
-  Byte* const first_row = box.to;
-  const bool widens = half == Element::kF16 || half == Element::kBf16;
-  const bool straight_in = widens && box.dims[1].from == 2;
-  if (straight_in && rows.from == 2 * columns && rows.to == 4 * columns)
-    return rowwise_for(cpu).widen(half, box.from, first_row, rows.count * columns);
-  if (widens) box.to += 2 * columns;
-  if (!straight_in) copy_box(movers_for(cpu), box);
-  for (Index row = 0; widens && row < rows.count; ++row) {
-    rowwise_for(cpu).widen(half, straight_in ? box.from + row * rows.from : box.to + row * rows.to,
-                           first_row + row * rows.to, columns);
+  const Loop columns = box.dims[1];
+  const auto widen = rowwise_for(cpu).widen;
+  const bool straight_in = columns.from == 2;
+  if (straight_in && rows.from == 2 * columns.count && rows.to == 4 * columns.count)
+    return widen(half, box.from, box.to, rows.count * columns.count);
+  Byte* const halves = box.to + 2 * columns.count;
+  if (!straight_in) copy_box(movers_for(cpu), {box.from, halves, 2, {rows, columns, kOnce, kOnce}});
+  for (Index row = 0; row < rows.count; ++row) {
+    widen(half, straight_in ? box.from + row * rows.from : halves + row * rows.to,
+          box.to + row * rows.to, columns.count);
   }
 }
 

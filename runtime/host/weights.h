@@ -25,7 +25,7 @@ inline const Byte* panel_at(const ukrt_weights_t& weights, Index column) {
 }
 
 // Null if the tiles of mmt4d must do the work. Weights serve any kernel with their layout.
-inline const PanelKernel* panels_for(const ukrt_matmul_params_t& p, CpuBits cpu) {
+UKRT_INLINE const PanelKernel* panels_for(const ukrt_matmul_params_t& p, CpuBits cpu) {
   const ukrt_weights_t* const weights = p.weights;
   if (weights != nullptr && !weights->for_panels) return nullptr;
   return find_panels(type_of(p.flags), cpu, [&](const Kernel& sizes) {
@@ -35,8 +35,8 @@ inline const PanelKernel* panels_for(const ukrt_matmul_params_t& p, CpuBits cpu)
 }
 
 // Of `count` columns of weights, from a row and a column that begin a step and a panel.
-inline Panels panels_at(const PanelKernel& kernel, const ukrt_weights_t& weights, Index row,
-                        Index column, Index count) {
+UKRT_INLINE Panels panels_at(const PanelKernel& kernel, const ukrt_weights_t& weights, Index row,
+                             Index column, Index count) {
   const Byte* const first = panel_at(weights, column);
   return weights.order == Order::kColumns
              ? column_panels(first + row * (kernel.sizes.rhs_nibbles / 2), weights.panel_bytes)
