@@ -44,6 +44,7 @@ class PanelBlock {
     Index b_apart, b_step, ahead;
     Byte* packed;
     Index columns;
+    bool fetches = true;
   };
 
  public:
@@ -65,27 +66,19 @@ class PanelBlock {
         band.a,     band.a_row, b,      band.b.apart, Ragged ? band.b.last_step : band.b.step,
         band.ahead, packed,     columns};
     const auto steps = static_cast<uintptr_t>(band.k) / kDepth;
-    uintptr_t rounds = steps / kChains;
-    if constexpr (Rows <= 2 && !Ragged) {
-      if (steps == kUnrolledSteps) {
-        each_of<kUnrolledSteps / kChains, kChains>([&](int, int chain) {
-          step(sums[chain], at, kDepth);
-          at.b = opaque(at.b);
-        });
-        rounds = 0;
-      }
+    // So few rows wait on their loads, and idle prefetches would take turns from those.
+    constexpr bool kFewRows = Rows <= 2 && !Ragged;
+    if (kFewRows && steps == kUnrolledSteps) {
+      each_of<kUnrolledSteps / kChains, kChains>([&](int, int chain) {
+        step(sums[chain], at, kDepth);
+        at.b = opaque(at.b);
+      });
+    } else if (kFewRows && at.ahead == 0) {
+      at.fetches = false;
+      run_rounds(sums, at, steps / kChains);
+    } else {
+      run_rounds(sums, at, steps / kChains);
     }
-    UKRT_NO_UNROLL
-    for (; rounds > 0; --rounds) {
-      if constexpr (kPairsSteps) {
-        two_steps(sums, at);
-      } else {
-        UKRT_UNROLL
-        for (Sums& chain : sums) step(chain, at, kDepth);
-      }
-    }
-    if (kPairsSteps)
-      each_of<Rows, 1>([&](int i, int) { unzip(sums[0][i][0], sums[kChains - 1][i][0]); });
     if (steps % kChains != 0) step(sums[0], at, kDepth);
     if (const Index rest = band.k & (kDepth - 1); rest != 0) step<true>(sums[0], at, rest);
 
@@ -98,6 +91,20 @@ class PanelBlock {
   }
 
  private:
+  static UKRT_INLINE void run_rounds(Sums (&sums)[kChains], Place& at, uintptr_t rounds) {
+    UKRT_NO_UNROLL
+    for (; rounds > 0; --rounds) {
+      if constexpr (kPairsSteps) {
+        two_steps(sums, at);
+      } else {
+        UKRT_UNROLL
+        for (Sums& chain : sums) step(chain, at, kDepth);
+      }
+    }
+    if (kPairsSteps)
+      each_of<Rows, 1>([&](int i, int) { unzip(sums[0][i][0], sums[kChains - 1][i][0]); });
+  }
+
   template <class Visit>
   static UKRT_INLINE __attribute__((flatten)) void each_output(const Band& band, Byte* out,
                                                                Visit visit) {
@@ -125,7 +132,7 @@ class PanelBlock {
                                  v % Setting::kWidth * sizeof(Raw);
         rows[r] = Row{};
         if (r >= depth) continue;
-        if (v * sizeof(Raw) % kCacheLine == 0) __builtin_prefetch(from + at.ahead);
+        if (at.fetches && v * sizeof(Raw) % kCacheLine == 0) __builtin_prefetch(from + at.ahead);
         rows[r] = Ragged && v == kLoads - 1 ? Simd::template load_part<Row>(from, last_bytes)
                                             : load<Row>(from);
       }

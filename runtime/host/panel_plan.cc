@@ -55,7 +55,8 @@ Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
   // A few bands in place can bear more of it than one that only reads, or many that read again.
   const Index period = p.m > 2 && p.m <= 4 * kBandRows ? 4096 : 1024 * least(p.m, 2);
   const bool conflicts = (row_bytes & (period - 1)) == 0;
-  const bool far = caches > kCachesInL3;
+  // A few bands with nothing to interleave give the prefetches time even from memory.
+  const bool far = caches > kCachesInL3 && (one_band || kernel.k0 > 1 || p.m > 4 * kBandRows);
   plan.packs_on_use =
       !one_band && (conflicts || far || p.m > (kernel.k0 > 1 ? kRowsToPackFor : kManyRows));
   if (p.m <= (far ? kManyRows : 8 * kBandRows) && (conflicts || far)) {
@@ -63,7 +64,9 @@ Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
     if (one_band) return {tiles, least(steps, p.m <= 2 ? kUnrolledSteps : 32)};
     return block_for_l2(kernel, tiles, steps, l2_bytes / 2, 64 * kernel.rhs_tile_bytes);
   }
-  plan.ahead = caches > 0.25F && steps > kStepsAhead ? kStepsAhead * kernel.k0 * row_bytes : 0;
+  plan.ahead = caches > (p.m <= 2 ? 1 : 0.25F) && steps > kStepsAhead
+                   ? kStepsAhead * kernel.k0 * row_bytes
+                   : 0;
   if (!one_band) return deep_slabs(kernel, p.m, tiles, steps, l2_bytes);
   // Short rows are all one run, if a few at a time are taken whole.
   return {tiles, tiles > 1 && tiles <= 3 ? least(steps, 64) : steps};
