@@ -1,6 +1,15 @@
 #include "runtime/core/select.h"
 
 namespace ukrt {
+namespace {
+
+// A kernel whose vectors lie along K, if k is enough to fill them.
+Choice find_one_column(Type type, Index k, CpuBits cpu) {
+  return find_kernel(type, 1, cpu,
+                     [=](const Kernel& kernel) { return kernel.n0 == 1 && k >= 2 * kernel.k0; });
+}
+
+}  // namespace
 
 Choice tallest_like(Choice choice, Index rows, CpuBits cpu) {
   const Kernel& like = *choice.kernel;

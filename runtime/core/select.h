@@ -43,12 +43,6 @@ UKRT_INLINE Choice find_exact(Type type, Index m0, Index n0, Index k0, CpuBits c
                      [=](const Kernel& kernel) { return kernel.n0 == n0 && kernel.k0 == k0; });
 }
 
-// A kernel whose vectors lie along K, if k is enough to fill them.
-UKRT_INLINE Choice find_one_column(Type type, Index k, CpuBits cpu) {
-  return find_kernel(type, 1, cpu,
-                     [=](const Kernel& kernel) { return kernel.n0 == 1 && k >= 2 * kernel.k0; });
-}
-
 // The generic tier has both of these, so the search ends.
 template <class Helpers>
 UKRT_INLINE const Helpers& find_helpers(const Helpers* Tier::* member, CpuBits cpu) {

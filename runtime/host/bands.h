@@ -12,6 +12,9 @@ constexpr Index kLowestBand = 3;
 // Beyond this many rows, interleaving b once and storing it beats doing so for each band.
 constexpr Index kRowsToPackFor = 12;
 
+// round_up without its division, for a power of two.
+constexpr Index align_up(Index count, Index power) { return (count + power - 1) & -power; }
+
 // The best for the type whose sizes `accept` takes, or null.
 template <class Accept>
 UKRT_INLINE const PanelKernel* find_panels(Type type, CpuBits cpu, Accept accept) {
@@ -35,7 +38,7 @@ UKRT_INLINE Panels packed_panels(const PanelKernel& kernel, const Byte* b, Index
   const Kernel& sizes = kernel.sizes;
   const Index step = sizes.rhs_tile_bytes;
   const Index apart = ((k + sizes.k0 - 1) >> floor_log2(sizes.k0)) * step;
-  const Index last_columns = ((n & (sizes.n0 - 1)) + kernel.lanes - 1) & -Index{kernel.lanes};
+  const Index last_columns = align_up(n & (sizes.n0 - 1), kernel.lanes);
   const Index last_step = last_columns * step >> floor_log2(sizes.n0);
   const Index skipped = first_k >> floor_log2(sizes.k0);
   return {b + skipped * step, apart, step,
@@ -62,8 +65,8 @@ UKRT_INLINE bool prefers_dots(const PanelKernel& kernel, Index m, Index n, Index
   // A transpose takes as long as ten rows, and about a hundred nanoseconds to set up.
   const auto steps = static_cast<float>(k >> floor_log2(kernel.sizes.k0));
   const auto vector = static_cast<float>(lanes);
-  const auto columns = static_cast<float>((n + lanes / 4 - 1) & -(lanes / 4));
-  const float row = static_cast<float>((n + lanes - 1) & -lanes) * steps;
+  const auto columns = static_cast<float>(align_up(n, lanes / 4));
+  const float row = static_cast<float>(align_up(n, lanes)) * steps;
   const float transpose = b_order == Order::kPacked ? 0 : 10 * row + 1000 * vector;
   const float gain = static_cast<float>(m) * (row - columns * (1.1F * steps + 3 * vector));
   return gain > (b_order == Order::kColumns ? -transpose : transpose);

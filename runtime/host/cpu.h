@@ -25,6 +25,7 @@ inline const Machine& machine() {
   return known != nullptr ? *known : detect_machine();
 }
 
+// cpu_of, without its call through the exported iree_uk_default_cpu_data.
 inline CpuBits cpu_or_this(const uint64_t* cpu_data) {
   return *(cpu_data != nullptr ? cpu_data : machine().cpu_data);
 }

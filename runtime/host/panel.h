@@ -14,6 +14,13 @@ constexpr int kBandRows = 6;
 // across it, which the CPU's stride prefetcher can see.
 constexpr int kUnrolledSteps = 8;
 
+namespace {
+
+// The columns that a block of dot products takes. One or two rows need four to have enough sums.
+constexpr int dot_width(Index rows, int lanes) { return rows <= 2 ? 4 : lanes / 4; }
+
+}  // namespace
+
 // How b lies: as dense panels, or with contiguous rows or columns.
 enum class Order : uint8_t { kPacked, kRows, kColumns };
 
@@ -51,7 +58,7 @@ struct PanelKernel {
   BandFunction packing;              // the highest for kRows, which also packs b
 };
 
-// Best first, then null. Each processor's folder defines it.
+// Best first, then null. Defined in arch/x86_64/panels, and empty for other processors.
 extern const PanelKernel* const kPanelKernels[];
 
 }  // namespace ukrt

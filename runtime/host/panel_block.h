@@ -56,8 +56,8 @@ class PanelBlock {
     const Index last_lanes = columns - (Vectors - 1) * kLanes;
     if (band.accumulate) {
       each_output(band, out, [&]<class Form>(Form, int i, int j, const Byte* from) {
-        sums[0][i][j] = Ragged && j == Vectors - 1 ? Form::template load<true>(from, last_lanes)
-                                                   : Form::template load<false>(from, kLanes);
+        sums[0][i][j] = is_part(j) ? Form::template load<true>(from, last_lanes)
+                                   : Form::template load<false>(from, kLanes);
         if (kPairsSteps) zip_in_groups(sums[0][i][0], sums[kChains - 1][i][0]);
       });
     }
@@ -85,12 +85,14 @@ class PanelBlock {
     each_output(band, out, [&]<class Form>(Form, int i, int j, Byte* to) {
       const Acc sum = less_row_offset<Op>(
           kChains > 1 ? Op::add(sums[0][i][j], sums[kChains - 1][i][j]) : sums[0][i][j], band, i);
-      Ragged&& j == Vectors - 1 ? Form::template store<true>(to, last_lanes, sum)
-                                : Form::template store<false>(to, kLanes, sum);
+      is_part(j) ? Form::template store<true>(to, last_lanes, sum)
+                 : Form::template store<false>(to, kLanes, sum);
     });
   }
 
  private:
+  static constexpr bool is_part(int vector) { return Ragged && vector == Vectors - 1; }
+
   static UKRT_INLINE void run_rounds(Sums (&sums)[kChains], Place& at, uintptr_t rounds) {
     UKRT_NO_UNROLL
     for (; rounds > 0; --rounds) {

@@ -28,7 +28,7 @@ consteval PanelKernel panel_kernel(Type type, CpuBits needs, Indices<Rows...> /*
           Op::kLanes,
           {{run_panels<PanelSetting<Op, Depth, kWidth, Source::kPacked>, Rows + 1>...},
            {run_panels<PanelSetting<Op, Depth, kWidth, kPlain>, Rows + 1>...},
-           {DotBand<Op, Depth, (Rows < 2 ? 4 : kWidth), Rows + 1>::run...}},
+           {DotBand<Op, Depth, dot_width(Rows + 1, Op::kLanes), Rows + 1>::run...}},
           run_panels<PanelSetting<Op, Depth, kWidth, Source::kPacking>, kBandRows>};
 }
 

@@ -25,12 +25,12 @@ Blocking deep_slabs(const Kernel& kernel, Index m, Index tiles, Index steps, Ind
   return block_for_l2(kernel, tiles, steps, 2 * slab_bytes, l2_bytes / 4);
 }
 
-// For a second band, one of a and a few columns stay in L1, and all the columns in L2.
+// Where there are several bands, one band of a and a block's columns fit L1, and the slab fits L2.
 Blocking plan_dots(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index steps,
                    Index l2_bytes) {
   const Kernel& kernel = plan.panels->sizes;
   // The next few columns are prefetched, if they are not in L2.
-  const Index block_columns = p.m <= 2 ? 4 : plan.panels->lanes / 4;
+  const Index block_columns = dot_width(p.m, plan.panels->lanes);
   plan.ahead = 0;
   if (p.n > block_columns && caches_of(p, kernel, l2_bytes) > 0.5F) {
     if (p.weights != nullptr) plan.ahead = block_columns * p.weights->panel_bytes;
@@ -77,6 +77,7 @@ Blocking plan_rows(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index
 Blocking plan_panels(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index steps,
                      Index l2_bytes) {
   const Kernel& kernel = plan.panels->sizes;
+  plan.rhs_in_place = plan.packs_on_use = plan.prefetches = plan.pads_rows = false;
   plan.order =
       p.weights != nullptr ? p.weights->order : order_for(*plan.panels, p, plan.rhs_in_place);
   plan.lhs_in_place = p.a.column_stride == 1 && !widens_a(*plan.panels, plan.order);

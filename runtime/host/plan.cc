@@ -68,6 +68,22 @@ Blocking blocking_for(const ukrt_matmul_params_t& p, const Plan& plan, Index til
   return block_for_l2(kernel, tiles, steps, l2_bytes, l2_bytes / stretches);
 }
 
+// The twin of plan_panels: decides which operands the tiles use in place.
+Blocking plan_tiles(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Index steps,
+                    Index l2_bytes) {
+  const Kernel& kernel = *plan.choice.kernel;
+  plan.prefetches =
+      p.m > kFewRows && (int64_t{p.m} + p.n) * steps > l2_bytes / kernel.lhs_row_bytes;
+  // One pass over the weights beats one for each power of two in m.
+  plan.pads_rows = p.m < kernel.m0;
+  const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
+  plan.lhs_in_place = p.a.column_stride == 1 && !is_block_scaled(kernel.type) && !wants_dense_lhs &&
+                      !plan.pads_rows;
+  plan.rhs_in_place = can_leave_rhs(p, kernel, l2_bytes);
+  plan.packs_on_use = false;
+  return blocking_for(p, plan, tiles, steps, l2_bytes);
+}
+
 }  // namespace
 
 Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().l2_bytes; }
@@ -83,18 +99,7 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   const Index tiles = ceil_div(p.n, kernel.n0);
   const Index steps = most(ceil_div(p.k, kernel.k0), 1);
 
-  plan.prefetches =
-      p.m > kFewRows && (int64_t{p.m} + p.n) * steps > l2_bytes / kernel.lhs_row_bytes;
-  // One pass over the weights beats one for each power of two in m.
-  plan.pads_rows = whole_tiles && p.m < kernel.m0;
-  const bool wants_dense_lhs = kernel.gathers_rows && tiles > 4;
-  plan.lhs_in_place = p.a.column_stride == 1 && 4 * kernel.lhs_nibbles == plan.a_bits &&
-                      !wants_dense_lhs && !plan.pads_rows;
-  plan.rhs_in_place = whole_tiles && can_leave_rhs(p, kernel, l2_bytes);
-  plan.packs_on_use = false;
-
-  Blocking blocking = whole_tiles ? blocking_for(p, plan, tiles, steps, l2_bytes)
-                                  : plan_panels(p, plan, tiles, steps, l2_bytes);
+  Blocking blocking = (whole_tiles ? plan_tiles : plan_panels)(p, plan, tiles, steps, l2_bytes);
   const Index row_bytes = kernel.lhs_row_bytes;
   const Index lhs_capacity = kLhsCaches * l2_bytes / (kernel.m0 * row_bytes);
   if (!plan.lhs_in_place) blocking.stretch = least(blocking.stretch, lhs_capacity);

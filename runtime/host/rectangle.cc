@@ -7,11 +7,13 @@ namespace {
 
 // The reverse of load_rows. It spoils `sums`, which the box comes from.
 void store_rows(Byte* sums, const Box& box, Element out, CpuBits cpu) {
-  const auto& [rows, columns, once, unused] = box.dims;
-  const bool narrows = box.element_bytes == 2;
-  const bool straight_out = narrows && columns.to == 2;
-  for (Index row = 0; narrows && row < rows.count; ++row, sums += rows.from)
-    rowwise_for(cpu).narrow(out, sums, straight_out ? box.to + row * rows.to : sums, columns.count);
+  if (box.element_bytes != 2) return copy_box(movers_for(cpu), box);
+  const Loop rows = box.dims[0];
+  const Loop columns = box.dims[1];
+  const auto narrow = rowwise_for(cpu).narrow;
+  const bool straight_out = columns.to == 2;
+  for (Index row = 0; row < rows.count; ++row, sums += rows.from)
+    narrow(out, sums, straight_out ? box.to + row * rows.to : sums, columns.count);
   if (!straight_out) copy_box(movers_for(cpu), box);
 }
 
@@ -26,8 +28,7 @@ void run_block(Block& block, Index out_offset, bool ragged) {
       p.out.data,
       out_offset + block.rows.first * p.out.row_stride + block.columns.first * p.out.column_stride,
       traits.out_bits);
-  const Index n0 = plan.choice.kernel->n0;
-  const Loop rows = {block.rows.count, ((block.columns.count + n0 - 1) & -n0) * 4,
+  const Loop rows = {block.rows.count, align_up(block.columns.count, plan.choice.kernel->n0) * 4,
                      p.out.row_stride * bytes};
   const Loop columns = {block.columns.count, bytes, p.out.column_stride * bytes};
   block.out = in_place ? out : sums;

@@ -22,9 +22,8 @@ UKRT_INLINE bool try_small_panels(const ukrt_matmul_params_t& p, const PanelKern
   Band band;
   band.packed = nullptr;
   if (order == Order::kRows && kernel.sizes.k0 > 1 && p.m > kRowsToPackFor) {
-    const Index columns = (p.n + kernel.lanes - 1) & -Index{kernel.lanes};
-    const Index depth = (p.k + kernel.sizes.k0 - 1) & -Index{kernel.sizes.k0};
-    const bool fits = columns * depth * traits.rhs_bits <= 8 * Index{sizeof(buffer)};
+    const Index elements = align_up(p.n, kernel.lanes) * align_up(p.k, kernel.sizes.k0);
+    const bool fits = elements * traits.rhs_bits <= 8 * Index{sizeof(buffer)};
     if (!fits && p.m > 2 * kRowsToPackFor) return false;
     band.packed = fits ? buffer : nullptr;
   }
