@@ -3,8 +3,7 @@
 # presets look. Some of them cannot be installed beside the host's, so apt gets a state of its own.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)/build/aarch64-packages
-packages=(libbenchmark-dev libbenchmark1debian libcli11-dev libcpuinfo-dev libcpuinfo0 libgtest-dev
-  libpthreadpool-dev libpthreadpool0)
+packages=(libbenchmark-dev libbenchmark1debian libcli11-dev libcpuinfo-dev libcpuinfo0 libgtest-dev)
 [[ $(cat "$root/unpacked" 2>/dev/null) != "${packages[*]}" ]] || exit 0
 
 state=$(mktemp -d)

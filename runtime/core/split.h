@@ -7,6 +7,7 @@ namespace ukrt {
 
 struct Grid {
   Index down, across;
+  float cost;  // of the largest rectangle, in outputs
 };
 
 struct Range {
@@ -29,17 +30,13 @@ constexpr Range share_of(Index total, Index part, Index parts) {
 // and some outputs' worth more for each row and column of input that it must fetch.
 constexpr Grid grid_for(Index m, Index n, Index m0, Index n0, Index parts, float row_cost,
                         float column_cost) {
-  Grid best = {1, 1};
-  float best_cost = __builtin_inff();
+  Grid best = {1, 1, __builtin_inff()};
   for (Index down = 1; down <= least(parts, m); ++down) {
     const Index across = most(least(parts / down, n), 1);
     const auto rows = static_cast<float>(ceil_div(m, down)) * static_cast<float>(m0);
     const auto cols = static_cast<float>(ceil_div(n, across)) * static_cast<float>(n0);
     const float cost = rows * cols + rows * row_cost + cols * column_cost;
-    if (cost < best_cost) {
-      best = {down, across};
-      best_cost = cost;
-    }
+    if (cost < best.cost) best = {down, across, cost};
   }
   return best;
 }

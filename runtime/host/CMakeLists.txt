@@ -1,4 +1,4 @@
-add_library(ukrt_host OBJECT cpu.cc matmul.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
+add_library(ukrt_host OBJECT cpu.cc matmul.cc os.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
             small_tiles.cc thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 # GCC pairs the stores of small structs through vector registers, which slows the smallest calls.
@@ -10,7 +10,6 @@ set(libraries Threads::Threads m)
 set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>
     $<TARGET_OBJECTS:ukrt_panels>)
 ukrt_use_c_library(ukrt_host cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
-ukrt_use_c_library(ukrt_host pthreadpool Maratyszcza/pthreadpool 560c60d342a76076f0557a3946924c6478470044)
 
 ukrt_add_library(ukrt ukrt SHARED ${objects})
 ukrt_add_library(static ukrt STATIC ${objects})

@@ -1,9 +1,5 @@
 #include "runtime/host/cpu.h"
 
-#include <cpuinfo.h>
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 
 namespace ukrt {
@@ -13,22 +9,12 @@ Machine this_machine;
 pthread_once_t once = PTHREAD_ONCE_INIT;
 
 void detect() {
-  Index l2_bytes = 0;
-  Index cores = 1;
-  if (cpuinfo_initialize()) {
-    cores = cpuinfo_get_processors_count();
-    if (const cpuinfo_processor* const first = cpuinfo_get_processor(0);
-        first->cache.l2 != nullptr) {
-      l2_bytes = Index{first->cache.l2->size} * first->core->processor_count /
-                 first->cache.l2->processor_count;
-    }
-  }
-#ifdef __linux__
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-    cores = CPU_COUNT(&allowed);
-#endif
-  // Blocks smaller than the lower bound lose more to overheads than they gain from the cache.
-  this_machine = {{detect_cpu()}, std::clamp<Index>(l2_bytes, 256 << 10, 4 << 20), cores};
+  Caches caches = find_caches();
+  // Blocks for less than these lose more to overheads than they gain from the cache.
+  caches.l1 = std::clamp<Index>(caches.l1, 32 << 10, 128 << 10);
+  caches.l2 = std::clamp<Index>(caches.l2, 256 << 10, 4 << 20);
+  caches.l3 = most(caches.l3, 4 * caches.l2);
+  this_machine = {{detect_cpu()}, caches, online_cores()};
 }
 
 }  // namespace

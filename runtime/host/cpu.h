@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "runtime/core/base.h"
+#include "runtime/host/os.h"
 
 namespace ukrt {
 
@@ -12,8 +12,8 @@ CpuBits detect_cpu();
 
 struct Machine {
   uint64_t cpu_data[IREE_UK_CPU_DATA_WORDS];
-  Index l2_bytes;  // for each core
-  Index cores;     // that this process may run on
+  Caches caches;
+  Index cores;  // that are online
 };
 
 // Null until detect_machine has run, which spares later calls a call.

@@ -86,7 +86,7 @@ Blocking plan_tiles(const ukrt_matmul_params_t& p, Plan& plan, Index tiles, Inde
 
 }  // namespace
 
-Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().l2_bytes; }
+Index workspace_per_thread() { return (kLhsCaches + kSumsCaches + 1) * machine().caches.l2; }
 
 bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   plan.panels = panels_for(p, plan.cpu);
@@ -95,7 +95,7 @@ bool make_plan(const ukrt_matmul_params_t& p, Plan& plan) {
   if (plan.choice.kernel == nullptr) return false;
   const Kernel& kernel = *plan.choice.kernel;
   const TypeTraits& traits = traits_of(type_of(p.flags));
-  const Index l2_bytes = machine().l2_bytes;
+  const Index l2_bytes = machine().caches.l2;
   const Index tiles = ceil_div(p.n, kernel.n0);
   const Index steps = most(ceil_div(p.k, kernel.k0), 1);
 

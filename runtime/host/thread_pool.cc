@@ -1,57 +1,168 @@
+// A pool of our own, since a library must behave in a process that it does not own. pthreadpool and
+// OpenMP make the caller wait for every worker, even one that a busy machine has not run yet, and
+// hang or abort if a thread cannot start. oneTBB needs the C++ runtime. All let their workers take
+// the process's signals.
 #include "runtime/host/thread_pool.h"
 
-#include <pthread.h>
-#include <pthreadpool.h>
+#include <sched.h>
 
 #include <atomic>
-
-#include "runtime/host/cpu.h"
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+#include <new>
 
 namespace ukrt {
 namespace {
 
-pthreadpool_t pool;
-std::atomic<bool> in_use;
-pthread_once_t fork_handler_once = PTHREAD_ONCE_INIT;
+// Spans the gaps between a model's layers, and is a few times what a sleep and a wake would cost.
+constexpr int64_t kSpinNanoseconds = 200'000;
+// A thread that failed to start is tried again, but not at every call's expense.
+constexpr int64_t kRetryNanoseconds = 1'000'000'000;
+constexpr Index kMostWorkers = 511;
 
-// pthreadpool orders its tasks after the call and before the return, but ThreadSanitizer cannot see
-// into an installed copy of it. These two say the same, and do not order tasks among themselves.
-std::atomic<unsigned> calls, finished_tasks;
-
-struct Tasks {
-  void (*task)(void*, size_t);
-  void* argument;
+struct Sleeper {
+  std::atomic<bool> asleep;
+  pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 };
 
-void run_task(void* tasks, size_t index) {
-  static_cast<void>(calls.load(std::memory_order_acquire));
-  static_cast<Tasks*>(tasks)->task(static_cast<Tasks*>(tasks)->argument, index);
-  finished_tasks.fetch_add(1, std::memory_order_release);
+struct Worker : Sleeper {
+  pthread_t thread = {};
+};
+
+struct Pool {
+  // Read once in each process. 0 until then.
+  std::atomic<Index> quota, default_threads;
+
+  // These belong to the caller that set `in_use`.
+  std::atomic<bool> in_use;
+  Index worker_count = 0;
+  Affinity affinity = {};
+  int64_t last_call = 0, next_start = 0;
+
+  alignas(kCacheLine) std::atomic<Index> unclaimed;  // tasks; -1 tells the workers to end
+  std::atomic<Worker*> uninvited;  // the first worker that the call has no use for
+  void (*task)(void*, size_t) = nullptr;
+  void* argument = nullptr;
+  alignas(kCacheLine) std::atomic<Index> unfinished;
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  Sleeper caller;
+  Worker workers[kMostWorkers];
+};
+
+constinit Pool pool;
+
+// A child has none of the pool's threads, and may be given other limits.
+__attribute__((constructor)) void forget_pool_after_fork() {
+  pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool(); });
 }
 
-// A child has none of the pool's threads, so it cannot even destroy it.
-void forget_pool() {
-  pool = nullptr;
-  in_use.store(false);
+void wake(Sleeper& sleeper) {
+  if (!sleeper.asleep.exchange(false)) return;
+  pthread_mutex_lock(&pool.mutex);  // so that it is not between its last look and its sleep
+  pthread_mutex_unlock(&pool.mutex);
+  pthread_cond_signal(&sleeper.condition);
+}
+
+// Spins for a while, and then sleeps until it is woken. It yields as it spins, so that on a busy
+// machine it costs other threads next to nothing.
+template <class Ready>
+void await(Sleeper& self, Ready ready) {
+  constexpr int kLooksPerYield = 2000;
+  for (const int64_t end = nanoseconds_now() + kSpinNanoseconds; nanoseconds_now() < end;) {
+    for (int look = 0; look < kLooksPerYield; ++look) {
+      if (ready()) return;
+    }
+    sched_yield();
+  }
+  int cancel_state = 0;  // a cancelled caller would leave the workers its stack
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  pthread_mutex_lock(&pool.mutex);
+  self.asleep = true;
+  if (!ready()) pthread_cond_wait(&self.condition, &pool.mutex);
+  self.asleep = false;
+  pthread_mutex_unlock(&pool.mutex);
+  pthread_setcancelstate(cancel_state, &cancel_state);
+}
+
+void* work(void* argument) {
+  auto* const self = static_cast<Worker*>(argument);
+  const auto is_wanted = [=] { return pool.unclaimed != 0 && self < pool.uninvited; };
+  for (Index left = 0; (left = pool.unclaimed) >= 0;) {
+    if (left == 0 || !is_wanted()) {
+      await(*self, is_wanted);
+    } else if (pool.unclaimed.compare_exchange_weak(left, left - 1)) {
+      pool.task(pool.argument, static_cast<size_t>(left));
+      if (--pool.unfinished == 0) wake(pool.caller);
+    }
+  }
+  return nullptr;
 }
 
 // The threads must be gone before dlclose unmaps their code.
-__attribute__((destructor)) void destroy_pool() {
-  if (!in_use.exchange(true, std::memory_order_acquire)) pthreadpool_destroy(pool);
+__attribute__((destructor)) void end_workers() {
+  if (pool.in_use.exchange(true)) return;
+  pool.uninvited = pool.workers + kMostWorkers;
+  pool.unclaimed = -1;
+  for (Index i = 0; i < pool.worker_count; ++i) wake(pool.workers[i]);
+  for (Index i = 0; i < pool.worker_count; ++i) pthread_join(pool.workers[i].thread, nullptr);
+}
+
+void call_workers(int64_t now) {
+  for (Worker* worker = pool.workers; worker < pool.uninvited; ++worker) {
+    if (worker < pool.workers + pool.worker_count) {
+      wake(*worker);
+    } else if (now < pool.next_start) {
+      return;
+    } else if (start_thread(worker->thread, work, worker)) {
+      ++pool.worker_count;
+    } else {
+      pool.next_start = now + kRetryNanoseconds;
+    }
+  }
+}
+
+Index threads_from_environment() {
+  for (const char* name : {"UKRT_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    const char* const text = std::getenv(name);
+    if (const Index count = text != nullptr ? std::strtol(text, nullptr, 10) : 0; count > 0)
+      return count;
+  }
+  return INTPTR_MAX;
 }
 
 }  // namespace
 
-void run_on_pool(void* /*unused*/, void (*task)(void*, size_t), void* argument, size_t count) {
-  pthread_once(&fork_handler_once, [] { pthread_atfork(nullptr, nullptr, forget_pool); });
-  // A second caller works alone, since the other cores are busy anyway. A null pool does that.
-  const bool has_pool = !in_use.exchange(true, std::memory_order_acquire);
-  if (has_pool && pool == nullptr) pool = pthreadpool_create(static_cast<size_t>(machine().cores));
-  Tasks tasks = {task, argument};
-  calls.fetch_add(1, std::memory_order_release);
-  pthreadpool_parallelize_1d(has_pool ? pool : nullptr, run_task, &tasks, count, 0);
-  static_cast<void>(finished_tasks.load(std::memory_order_acquire));
-  if (has_pool) in_use.store(false, std::memory_order_release);
+Index usable_threads(Index wanted, Index cores) {
+  if (pool.default_threads == 0) {
+    const Index quota = find_cpu_quota();
+    pool.quota = quota != 0 ? quota : INTPTR_MAX;
+    pool.default_threads = threads_from_environment();
+  }
+  return least(wanted != 0 ? wanted : pool.default_threads.load(), least(cores, pool.quota));
+}
+
+void run_on_pool(const Affinity& cores, void (*task)(void*, size_t), void* argument, Index count,
+                 bool is_brief) {
+  // A second caller works alone, since the other cores are busy anyway.
+  if (pool.in_use.exchange(true)) return task(argument, 0);
+  if (std::memcmp(cores.mask, pool.affinity.mask, sizeof(cores.mask)) != 0) {
+    pool.affinity = cores;
+    for (Index i = 0; i < pool.worker_count; ++i) set_affinity(pool.workers[i].thread, cores);
+  }
+  pool.uninvited = pool.workers + least(count - 1, kMostWorkers);
+  pool.task = task;
+  pool.argument = argument;
+  pool.unfinished = count - 1;
+  pool.unclaimed = count - 1;
+  // Brief work repays a wake only if more of it is likely to follow.
+  const int64_t now = nanoseconds_now();
+  if (!is_brief || now - pool.last_call < kSpinNanoseconds) call_workers(now);
+  task(argument, 0);
+  pool.unfinished -= pool.unclaimed.exchange(0);
+  while (pool.unfinished != 0) await(pool.caller, [] { return pool.unfinished == 0; });
+  pool.last_call = nanoseconds_now();
+  pool.in_use = false;
 }
 
 }  // namespace ukrt

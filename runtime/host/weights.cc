@@ -1,7 +1,5 @@
 #include "runtime/host/weights.h"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
@@ -12,8 +10,6 @@
 
 namespace ukrt {
 namespace {
-
-constexpr size_t kHugePage = 2 << 20;
 
 // pack has no 4-bit type, so this serves where the nibbles of a column do not pair up into bytes.
 void pack_nibbles(const iree_uk_pack_params_t& p) {
@@ -143,13 +139,8 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
     return IREE_UK_STATUS_OUT_OF_MEMORY;
   }
   const size_t bytes = sizeof(ukrt_weights_t) + static_cast<size_t>(tile_bytes);
-  // Huge pages spare a walk over the weights its TLB misses.
-  const size_t alignment = bytes >= kHugePage ? kHugePage : alignof(ukrt_weights_t);
-  void* memory = nullptr;
-  if (posix_memalign(&memory, alignment, bytes) != 0) return IREE_UK_STATUS_OUT_OF_MEMORY;
-#ifdef MADV_HUGEPAGE
-  if (alignment == kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  void* const memory = allocate_long_lived(bytes);
+  if (memory == nullptr) return IREE_UK_STATUS_OUT_OF_MEMORY;
   *weights = static_cast<ukrt_weights_t*>(memory);
   const Order order = dots ? Order::kColumns : Order::kPacked;
   **weights = {k,    n, n0, kernel.k0, panel_bytes, bytes, traits_of(type).rhs, panels != nullptr,

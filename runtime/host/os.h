@@ -1,0 +1,36 @@
+// What the hosted library asks of the operating system.
+#pragma once
+
+#include <pthread.h>
+
+#include "runtime/core/base.h"
+
+namespace ukrt {
+
+// In bytes, or 0 where the system does not say. L2 is one core's share.
+struct Caches {
+  Index l1, l2, l3;
+};
+
+// Linux says these two in files, which tests put under another `root`.
+Caches find_caches(const char* root = "");
+// The CPU time that this process's containers allow it, in whole cores; or 0 if there is no limit.
+Index find_cpu_quota(const char* root = "");
+
+// The cores that a thread may run on.
+struct Affinity {
+  uint64_t mask[16];
+  Index cores;
+};
+Affinity own_affinity();
+void set_affinity(pthread_t thread, const Affinity& affinity);
+Index online_cores();
+
+// The thread takes only the signals that its own faults raise. False if it cannot start.
+bool start_thread(pthread_t& thread, void* (*body)(void*), void* argument);
+int64_t nanoseconds_now();
+
+// Begins at a cache line, and is released with std::free. Null if there is no memory.
+void* allocate_long_lived(size_t bytes);
+
+}  // namespace ukrt
