@@ -1,11 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(ukrt VERSION 0.1.0 DESCRIPTION "Portable microkernels for ML compilers and runtimes"
+project(ukrt VERSION 1.0.0 DESCRIPTION "Portable microkernels for ML compilers and runtimes"
         LANGUAGES CXX)
 
 option(UKRT_CORE_ONLY "Build only the freestanding core and the IREE adapter" OFF)
 option(UKRT_TEST_CORE "With UKRT_CORE_ONLY, build the core's tests too" OFF)
 option(UKRT_WERROR "Treat warnings as errors" OFF)
-set(UKRT_SYMBOL_PREFIX "" CACHE STRING "A prefix for the iree_uk_* symbols of the struct ABI")
+set(UKRT_SYMBOL_PREFIX ukrt_ CACHE STRING "The prefix of the struct ABI's iree_uk_* symbols; may be empty")
 include(CMakeDependentOption)
 cmake_dependent_option(UKRT_TOOL "Build the ukrt command" ${PROJECT_IS_TOP_LEVEL}
                        "NOT UKRT_CORE_ONLY" OFF)

@@ -1,7 +1,14 @@
 # The headers, the CMake package and the pkg-config files. Targets install where they are defined.
 include(CMakePackageConfigHelpers)
 
-install(DIRECTORY runtime/include/ukrt TYPE INCLUDE)
+# The installed header names this build's symbols, so that its users need no flag.
+set(header ${PROJECT_SOURCE_DIR}/runtime/include/ukrt/ukernel.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(READ ${header} text)
+string(REPLACE "UKRT_SYMBOL_PREFIX ukrt_" "UKRT_SYMBOL_PREFIX ${UKRT_SYMBOL_PREFIX}" text "${text}")
+file(WRITE ${PROJECT_BINARY_DIR}/installed/ukernel.h "${text}")
+install(DIRECTORY runtime/include/ukrt TYPE INCLUDE PATTERN ukernel.h EXCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/installed/ukernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ukrt)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ukrt)
 install(EXPORT ukrt NAMESPACE ukrt:: FILE ukrt-targets.cmake DESTINATION ${package})
@@ -13,9 +20,6 @@ install(FILES ${PROJECT_BINARY_DIR}/ukrt-config.cmake ${PROJECT_BINARY_DIR}/ukrt
 # The files find the prefix from where they are, so an installed tree can move.
 file(RELATIVE_PATH includedir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 function(ukrt_install_pkg_config library description)
-  if(UKRT_SYMBOL_PREFIX)
-    set(definitions -DUKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX})
-  endif()
   list(JOIN ARGN " " private_libraries)
   configure_file(cmake/ukrt.pc.in ${library}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -11,15 +11,13 @@ if(NOT UKRT_ARCH STREQUAL generic)
   add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})
 endif()
 target_sources(ukrt_objects PRIVATE ${arch}/generic/generic.cc ${arch}/${UKRT_ARCH}/tiers.cc
-  core/copy.cc core/gather.cc core/mmt4d.cc core/pack.cc core/pack_blocks.cc core/select.cc)
+  core/copy.cc core/gather.cc core/mmt4d.cc core/overlap.cc core/pack.cc core/pack_blocks.cc core/select.cc)
 
 add_library(ukrt_headers INTERFACE)
 target_include_directories(ukrt_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(ukrt_headers PROPERTIES EXPORT_NAME headers)
-if(UKRT_SYMBOL_PREFIX)
-  target_compile_definitions(ukrt_headers INTERFACE UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX})
-endif()
+target_compile_definitions(ukrt_headers INTERFACE $<BUILD_INTERFACE:UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX}>)
 
 add_library(ukrt_struct_abi OBJECT bindings/struct_abi.cc bindings/queries.cc bindings/status.cc)
 ukrt_freestanding_options(ukrt_struct_abi)

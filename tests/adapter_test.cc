@@ -59,6 +59,13 @@ TEST(Adapter, AZeroStrideBroadcasts) {
   EXPECT_EQ(out, (std::vector<int32_t>{4, 4, 9, 9}));
 }
 
+TEST(Adapter, AZeroStrideBroadcastsInMmt4d) {
+  const float lhs[] = {2, 3}, rhs[] = {5, 7};
+  std::vector<float> out(4);
+  iree_uk_mmt4d(lhs, 0, 0, rhs, 0, 0, out.data(), 0, 2, 2, 2, 2, 1, 1, 1, kF32, kBaseline);
+  EXPECT_EQ(out, std::vector<float>(4, 31));
+}
+
 TEST(Adapter, RoundsEachStepUnlessToldToSkip) {
   const std::vector<uint16_t> ones(512, 0x3F80);
   for (const auto& [flags, want] :
@@ -84,6 +91,8 @@ TEST(Adapter, InfoTellsTunedTilesFromOthers) {
 TEST(AdapterDeathTest, BadInputTraps) {
   float data[64] = {};
   EXPECT_DEATH(iree_uk_mmt4d(data, 0, 0, data, 0, 0, data, 0, 0, 1, 1, 1, 8, 8, 1, 0x7F, kBaseline),
+               "");
+  EXPECT_DEATH(iree_uk_mmt4d(data, 0, 0, data, 0, 0, data, 0, 0, 1, 1, 1, 8, 8, 1, kF32, kBaseline),
                "");
   EXPECT_DEATH(iree_uk_pack(data, 0, 9, 1, data, 0, 4, 4, 9, 2, 1, 1, 2, 2, 0, kF32, kBaseline),
                "");

@@ -164,6 +164,9 @@ TEST(Contract, SlicesBroadcastRowsAndColumnMajorViews) {
         auto pack = dense_pack(IREE_UK_FLAG_PACK_TYPE_F16F16, 16, 16, m0, k0, &kernel.cpu_bits);
         pack.in_offset = p.lhs_offset;
         pack.in_stride0 = view.row;
+        pack.flags |= IREE_UK_FLAG_LITERAL_STRIDES;
+        pack.out_stride2 = k0;
+        pack.out_stride3 = 1;
         pack.in_stride1 = view.column;
         EXPECT_EQ(trial(pack, 1).failure(), "");
       }

@@ -49,7 +49,7 @@ void randomise_strides(Random& random, const std::vector<Index>& sizes,
     if (varies && random.one_in(3)) extent += random.between(1, 3) * freedom.multiple;
     *strides[d] = varies && random.one_in(5) ? -extent : extent;
     if (varies && freedom.may_overlap && random.one_in(8)) {
-      *strides[d] = random.between(literal || d == 0 ? 0 : 1, 2) * freedom.multiple;
+      *strides[d] = random.between(literal ? 0 : 1, 2) * freedom.multiple;
     }
     if (dense && !literal && d > 0) *strides[d] = 0;
     extent *= std::max<Index>(sizes[d], 1);

@@ -61,6 +61,13 @@ TEST_F(Mmt4dStatus, NamesTheCause) {
     EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_OVERLAPS, p.out_stride0 -= 1);
     EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_OVERLAPS, p.out_stride2 = -1);
     EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_OVERLAPS, p.flags |= IREE_UK_FLAG_LITERAL_STRIDES);
+    EXPECT_STATUS(iree_uk_mmt4d, good, ZERO_STRIDE, p.lhs_stride0 = 0);
+    EXPECT_STATUS(iree_uk_mmt4d, good, ZERO_STRIDE, p.rhs_stride0 = 0);
+    EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_IS_INPUT, p.lhs_buffer = p.out_buffer);
+    EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_IS_INPUT,
+                  (p.rhs_buffer = p.out_buffer, p.out_offset = 2 * p.rhs_stride0 - 1));
+    EXPECT_STATUS(iree_uk_mmt4d, good, OUTPUT_IS_INPUT,
+                  (p.M = p.N = 1, p.lhs_buffer = p.out_buffer, p.lhs_offset = p.M0 * p.N0 - 1));
     if (sizeof(Index) == 8) {
       const auto too_many = static_cast<Index>(int64_t{1} << 31);
       EXPECT_STATUS(iree_uk_mmt4d, good, SIZE_TOO_LARGE, p.M = too_many);
@@ -111,6 +118,15 @@ TEST_F(PackStatus, NamesTheCause) {
   EXPECT_STATUS(iree_uk_pack, good, REACH_OVERFLOW, p.in_stride0 = kHuge);
   EXPECT_STATUS(iree_uk_pack, good, REACH_OVERFLOW, p.out_size0 = kHuge);
   EXPECT_STATUS(iree_uk_pack, good, OUTPUT_OVERLAPS, p.out_stride1 = 7);
+  EXPECT_STATUS(iree_uk_pack, good, ZERO_STRIDE, p.in_stride0 = 0);
+  EXPECT_STATUS(iree_uk_pack, good, OUTPUT_IS_INPUT, p.in_buffer = p.out_buffer);
+  const auto small = dense_pack(IREE_UK_FLAG_PACK_TYPE_F32F32, 8, 8, 4, 4);
+  EXPECT_STATUS(iree_uk_pack, small, OUTPUT_IS_INPUT,
+                (p.in_buffer = p.out_buffer, p.in_offset = 63));
+  const auto gguf = dense_pack(IREE_UK_FLAG_PACK_TYPE_GGUF_Q4_0, 8, 36, 8, 18);
+  EXPECT_STATUS(iree_uk_pack, gguf, OUTPUT_IS_INPUT, p.in_buffer = p.out_buffer);
+  EXPECT_STATUS(iree_uk_pack, gguf, BAD_BLOCK_LAYOUT, std::swap(p.in_stride0, p.in_stride1));
+  EXPECT_STATUS(iree_uk_pack, gguf, BAD_BLOCK_LAYOUT, p.in_stride0 = 2);
   EXPECT_STATUS(iree_uk_pack, good, OK,
                 (p.in_size0 = p.out_size0 = 0, p.out_stride1 = 1, p.in_buffer = nullptr));
   EXPECT_STATUS(iree_uk_pack, good, BAD_BLOCK_LAYOUT, p.flags = IREE_UK_FLAG_PACK_TYPE_F32Q8);
@@ -126,6 +142,8 @@ TEST_F(UnpackStatus, NamesTheCause) {
   EXPECT_STATUS(iree_uk_unpack, good, TILES_DO_NOT_COVER, p.out_size1 = 7);
   EXPECT_STATUS(iree_uk_unpack, good, REACH_OVERFLOW, p.in_stride0 = kHuge);
   EXPECT_STATUS(iree_uk_unpack, good, OUTPUT_OVERLAPS, p.out_stride0 = 5);
+  EXPECT_STATUS(iree_uk_unpack, good, ZERO_STRIDE, p.in_stride0 = 0);
+  EXPECT_STATUS(iree_uk_unpack, good, OUTPUT_IS_INPUT, p.in_buffer = p.out_buffer);
   EXPECT_STATUS(iree_uk_unpack, good, OK,
                 (p.out_size1 = 0, p.out_stride0 = 0, p.out_buffer = nullptr));
 }
@@ -140,6 +158,38 @@ TEST_F(FillStatus, NamesTheCause) {
   EXPECT_STATUS(iree_uk_fill, good, REACH_OVERFLOW, p.inner_size = kHuge);
   EXPECT_STATUS(iree_uk_fill, good, OUTPUT_OVERLAPS, p.out_stride3 = 2);
   EXPECT_STATUS(iree_uk_fill, good, OK, (p.size2 = 0, p.out_stride0 = 0));
+}
+
+// Random views of one buffer, judged by listing their elements.
+TEST(Status, OnlyAnOutputThatSharesAnElementIsRefused) {
+  Random random(1);
+  std::vector<uint16_t> memory(8192);
+  int shared = 0;
+  int interleaved = 0;
+  for (int i = 0; i < 3000; ++i) {
+    const auto stride = [&](Index low, Index high) {
+      return random.between(low, high) * random.pick({1, -1});
+    };
+    auto p = dense_pack(IREE_UK_FLAG_PACK_TYPE_F16F16 | IREE_UK_FLAG_LITERAL_STRIDES,
+                        random.between(1, 6), random.between(1, 6), 3, 2);
+    p.in_buffer = p.out_buffer = &memory[4096];
+    p.in_offset = stride(0, 60);
+    p.in_stride0 = stride(0, 70);
+    p.in_stride1 = stride(0, 9);
+    p.out_stride3 = stride(1, 3);
+    p.out_stride2 = stride(4, 7);
+    p.out_stride1 = stride(18, 22);
+    p.out_stride0 = stride(62, 70);
+    const Layout in = plain_layout(p);
+    const Layout out = tiled_layout(p);
+    const std::vector<Index> written = out.positions();
+    const bool shares = std::ranges::any_of(
+        in.positions(), [&](Index at) { return std::ranges::count(written, at) > 0; });
+    ASSERT_EQ(iree_uk_pack(&p), shares ? IREE_UK_STATUS_OUTPUT_IS_INPUT : 0) << i;
+    shared += shares ? 1 : 0;
+    interleaved += !shares && in.extent()[0] < out.extent()[1] && out.extent()[0] < in.extent()[1];
+  }
+  EXPECT_GT(std::min(shared, interleaved), 500);
 }
 
 TEST(Status, NullParametersAreRefused) {
@@ -158,7 +208,7 @@ TEST(Status, SplitRefusesAPartOutOfRange) {
 
 TEST(Status, EachHasItsOwnSentence) {
   std::set<std::string> sentences;
-  for (int status = -1; status <= IREE_UK_STATUS_BAD_CLAMP; ++status) {
+  for (int status = -1; status <= IREE_UK_STATUS_OUTPUT_IS_INPUT; ++status) {
     EXPECT_TRUE(sentences.insert(iree_uk_status_string(status)).second) << status;
   }
 }

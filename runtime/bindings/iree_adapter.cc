@@ -29,7 +29,7 @@ constexpr uint32_t mmt4d_flags(uint32_t flags) {
   return (flags & IREE_UK_FLAG_MMT4D_SKIP_INTERMEDIATE_ROUNDINGS) != 0 ? flags : flags | kEachStep;
 }
 
-// IREE's one stride is stride0, which is always literal, and the others are dense.
+// IREE's one stride is stride0, and the others are dense.
 UKRT_INLINE iree_uk_mmt4d_params_t widen(const ukrt_iree_mmt4d_params_t& p) {
   return {p.lhs_buffer,
           p.lhs_offset,
@@ -59,10 +59,22 @@ UKRT_INLINE iree_uk_mmt4d_params_t widen(const ukrt_iree_mmt4d_params_t& p) {
           nullptr};
 }
 
+// Spells the dense strides out, so that a stride0 of zero can broadcast.
+UKRT_INLINE iree_uk_mmt4d_params_t with_literal_strides(iree_uk_mmt4d_params_t p) {
+  if (!is_tile_size(p.M0) || !is_tile_size(p.N0) || !is_tile_size(p.K0)) return p;
+  p.flags |= IREE_UK_FLAG_LITERAL_STRIDES;
+  p.lhs_stride3 = p.rhs_stride3 = p.out_stride3 = 1;
+  p.lhs_stride1 = p.M0 * (p.lhs_stride2 = lhs_run(type_of(p.flags), p.K0));
+  p.rhs_stride1 = p.N0 * (p.rhs_stride2 = rhs_run(type_of(p.flags), p.K0));
+  p.out_stride1 = p.M0 * (p.out_stride2 = p.N0);
+  return p;
+}
+
 // The wide struct is built twice so that the common case never writes it to memory.
 UKRT_INLINE int run_mmt4d(const ukrt_iree_mmt4d_params_t& p) {
   const CpuBits cpu = cpu_of(p.cpu_data);
-  return try_small_dense_mmt4d(widen(p), cpu) ? 0 : or_trap(mmt4d_of_any_layout(widen(p), cpu));
+  if (try_small_dense_mmt4d(widen(p), cpu)) return 0;
+  return or_trap(mmt4d_of_any_layout(with_literal_strides(widen(p)), cpu));
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ int iree_uk_mmt4d_split(const iree_uk_mmt4d_params_t* whole, int32_t part, int32
   if (whole == nullptr || result == nullptr) return IREE_UK_STATUS_NULL_POINTER;
   if (part < 0 || part >= parts) return IREE_UK_STATUS_BAD_PART;
   Mmt4dCall call;
-  if (const Status status = check_mmt4d(*whole, call)) return status;
+  if (const Status status = check_mmt4d_buffers(*whole, call)) return status;
   const Grid grid =
       grid_for(whole->M, whole->N, whole->M0, whole->N0, parts, kFetchCost, kFetchCost);
   const bool has_work =

@@ -27,7 +27,7 @@ const char* iree_uk_status_string(int status) {
       return "the output's strides make it overlap itself";
     case IREE_UK_STATUS_BAD_BLOCK_LAYOUT:
       return "a block-scaled type needs whole, contiguous blocks of 32, contiguous rhs tiles and "
-             "output rows, and an N0 of 8 or 16";
+             "output rows, and an N0 of 8 or 16; a GGUF b is {blocks, 1, bytes in a row of blocks}";
     case IREE_UK_STATUS_BAD_PART:
       return "the part is not between 0 and the number of parts";
     case IREE_UK_STATUS_UNSUPPORTED:
@@ -39,9 +39,15 @@ const char* iree_uk_status_string(int status) {
     case IREE_UK_STATUS_WORKSPACE_TOO_SMALL:
       return "the workspace is smaller than ukrt_matmul_workspace_size asks for";
     case IREE_UK_STATUS_WEIGHTS_MISMATCH:
-      return "the weights were packed for another type, shape or CPU";
+      return "the weights were packed for another type, shape or CPU, or the batch has a b_stride";
     case IREE_UK_STATUS_BAD_CLAMP:
-      return "the clamp's bounds are NaN, or hold no value of the output's type between them";
+      return "the clamp's bounds are NaN, both zero, given without UKRT_MATMUL_FLAG_CLAMP, or hold "
+             "no value of the output's type between them";
+    case IREE_UK_STATUS_ZERO_STRIDE:
+      return "a stride of zero would repeat an input's rows or columns: set it, or pass "
+             "IREE_UK_FLAG_LITERAL_STRIDES to broadcast";
+    case IREE_UK_STATUS_OUTPUT_IS_INPUT:
+      return "the output or the workspace shares memory with another operand";
     default:
       return "unknown status";
   }

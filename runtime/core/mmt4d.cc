@@ -143,9 +143,22 @@ void run_blocked(Choice choice, const Region& region) {
   }
 }
 
+// Not inlined: its frame would add to the deepest route's.
+__attribute__((noinline)) Status check_mmt4d_buffers(const iree_uk_mmt4d_params_t& params,
+                                                     Mmt4dCall& call) {
+  if (const Status status = check_mmt4d(params, call)) return status;
+  if (is_empty(call.out) || params.K == 0) return kOk;
+  const TypeTraits& traits = traits_of(call.type);
+  const Footprint out = footprint_of(call.out, traits.out_bits);
+  return overlap(out, footprint_of(call.lhs, traits.lhs_bits)) ||
+                 overlap(out, footprint_of(call.rhs, traits.rhs_bits))
+             ? IREE_UK_STATUS_OUTPUT_IS_INPUT
+             : kOk;
+}
+
 Status mmt4d_of_any_layout(const iree_uk_mmt4d_params_t& params, CpuBits cpu) {
   Mmt4dCall call;
-  if (const Status status = check_mmt4d(params, call)) return status;
+  if (const Status status = check_mmt4d_buffers(params, call)) return status;
   if (is_empty(call.out)) return kOk;
   if (params.K == 0) {
     const int bits = traits_of(call.type).out_bits;

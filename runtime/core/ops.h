@@ -2,10 +2,13 @@
 #pragma once
 
 #include "runtime/core/mmt4d_call.h"
+#include "runtime/core/overlap.h"
 #include "runtime/core/select.h"
 
 namespace ukrt {
 
+// check_mmt4d, and that the output is apart from the inputs.
+Status check_mmt4d_buffers(const iree_uk_mmt4d_params_t& params, Mmt4dCall& call);
 Status mmt4d_of_any_layout(const iree_uk_mmt4d_params_t& params, CpuBits cpu);
 Status pack(const iree_uk_pack_params_t& params, CpuBits cpu);
 // What pack does for the types that make block-scaled operands.
@@ -50,21 +53,34 @@ UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits 
   const Kernel* const kernel = find_exact(type_of(p.flags), p.M0, p.N0, p.K0, cpu).kernel;
   if (kernel == nullptr || (rhs_places & kernel->rhs_nibbles & 1) != 0) return false;
 
-  const auto run_tile = [&](Index lhs, Index rhs, Index out) {
-    kernel->run_tile(address_of(p.lhs_buffer, lhs * kernel->lhs_nibbles, 4),
-                     address_of(p.rhs_buffer, rhs * kernel->rhs_nibbles, 4),
-                     address_of(p.out_buffer, out * kernel->out_bytes, 8), p.K, p.flags, *kernel);
+  const Byte* const lhs = address_of(p.lhs_buffer, p.lhs_offset * kernel->lhs_nibbles, 4);
+  const Byte* const rhs = address_of(p.rhs_buffer, p.rhs_offset * kernel->rhs_nibbles, 4);
+  Byte* const out = address_of(p.out_buffer, p.out_offset * kernel->out_bytes, 8);
+  const Index out_tile = Index{p.M0} * p.N0 * kernel->out_bytes;
+  // Given the distance from each operand's first row of tiles to its last.
+  const auto may_overlap = [&](Index lhs_reach, Index rhs_reach, Index out_reach) {
+    return runs_meet(out, out_reach + out_tile, lhs,
+                     lhs_reach + p.K * p.M0 * kernel->lhs_row_bytes) ||
+           runs_meet(out, out_reach + out_tile, rhs, rhs_reach + p.K * kernel->rhs_tile_bytes);
   };
   if ((p.M | p.N) == 1) {
-    run_tile(p.lhs_offset, p.rhs_offset, p.out_offset);
+    if (may_overlap(0, 0, 0)) return false;
+    kernel->run_tile(lhs, rhs, out, p.K, p.flags, *kernel);
     return true;
   }
-  const Index tile = Index{p.M0} * p.N0;
-  if ((p.M > 1 && p.out_stride0 < p.N * tile) || p.K > kFewSteps) return false;
+  const Index lhs_down = p.lhs_stride0 * kernel->lhs_nibbles / 2;
+  const Index rhs_across = p.rhs_stride0 * kernel->rhs_nibbles / 2;
+  const Index out_down = p.out_stride0 * kernel->out_bytes;
+  if (p.K > kFewSteps || (p.M > 1 && (out_down < p.N * out_tile || lhs_down == 0)) ||
+      (p.N > 1 && rhs_across == 0) ||
+      may_overlap((p.M - 1) * lhs_down, (p.N - 1) * rhs_across,
+                  (p.M - 1) * out_down + (p.N - 1) * out_tile)) {
+    return false;
+  }
   for (Index m = 0; m < p.M; ++m) {
     for (Index n = 0; n < p.N; ++n) {
-      run_tile(p.lhs_offset + m * p.lhs_stride0, p.rhs_offset + n * p.rhs_stride0,
-               p.out_offset + m * p.out_stride0 + n * tile);
+      kernel->run_tile(lhs + m * lhs_down, rhs + n * rhs_across, out + m * out_down + n * out_tile,
+                       p.K, p.flags, *kernel);
     }
   }
   return true;

@@ -119,17 +119,23 @@ void pack_tiling(const Movers& movers, const Tiling& t, uint64_t padding) {
   if (has_runs || !pack_through_rows(movers, t)) copy_tiles(movers, t, down, across, true);
 }
 
+__attribute__((noinline)) Status check_buffers(Tiling& t, uint32_t flags, bool packing) {
+  if (const Status status = check_tiling(t, flags, packing)) return status;
+  const int bits = static_cast<int>(t.element_bytes) * 8;
+  return sides_overlap(t, bits, bits) ? IREE_UK_STATUS_OUTPUT_IS_INPUT : kOk;
+}
+
 __attribute__((noinline)) Status pack_any(const iree_uk_pack_params_t& params, CpuBits cpu) {
   Tiling tiling = tiling_of(params);
   if (tiling.element_bytes == 0) return pack_blocks(params, cpu);
-  if (const Status status = check_tiling(tiling, params.flags, true)) return status;
+  if (const Status status = check_buffers(tiling, params.flags, true)) return status;
   if (!is_empty(tiling.tiled)) pack_tiling(movers_for(cpu), tiling, params.padding_value);
   return kOk;
 }
 
 __attribute__((noinline)) Status unpack_any(const iree_uk_unpack_params_t& params, CpuBits cpu) {
   Tiling tiling = tiling_of(params);
-  if (const Status status = check_tiling(tiling, params.flags, false)) return status;
+  if (const Status status = check_buffers(tiling, params.flags, false)) return status;
   if (is_empty(tiling.plain)) return kOk;
   copy_tiles(movers_for(cpu), tiling, axis_of(tiling, 0), axis_of(tiling, 1), false);
   return kOk;

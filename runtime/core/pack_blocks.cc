@@ -90,8 +90,11 @@ Status pack_blocks(const iree_uk_pack_params_t& params, CpuBits cpu) {
       !covers(t.tiled.size[1], cols_per_block, t.plain.size[1])) {
     return IREE_UK_STATUS_TILES_DO_NOT_COVER;
   }
-  if (const Status status = check_sides(t, is_lhs ? bits_of(value) : 8, 8, params.flags, true))
-    return status;
+  const int plain_bits = is_lhs ? bits_of(value) : 8;
+  if (const Status status = check_sides(t, plain_bits, 8, params.flags, true)) return status;
+  if (sides_overlap(t, plain_bits, 8)) return IREE_UK_STATUS_OUTPUT_IS_INPUT;
+  if (!is_lhs && !is_empty(t.plain) && !has_rows_of_blocks(t.plain, params.flags))
+    return IREE_UK_STATUS_BAD_BLOCK_LAYOUT;
   if (is_empty(t.tiled)) return kOk;
   if (t.tiled.stride[3] != 1 || !(is_lhs || t.tiled.stride[2] == block_bytes))
     return IREE_UK_STATUS_BAD_BLOCK_LAYOUT;

@@ -16,7 +16,7 @@ UKRT_INLINE bool try_small_move(const Movers& movers, const Tiling& t, uint32_t 
   const auto& size = tiled.size;
   const Index places = plain.offset | plain.stride[0] | tiled.offset | tiled.stride[0];
   if ((bits_beyond(size[0] | size[1] | size[2] | size[3], 8) |
-       bits_beyond(places, kIndexBits - 12) | bits_beyond(plain.size[0] | plain.size[1], 8) |
+       bits_beyond(places, kIndexBits - 13) | bits_beyond(plain.size[0] | plain.size[1], 8) |
        (flags & ~kPackFlags)) != 0) {
     return false;
   }
@@ -51,6 +51,10 @@ UKRT_INLINE bool try_small_move(const Movers& movers, const Tiling& t, uint32_t 
                0,
                across,
                down};
+  if (runs_meet(move.from, ((plain.size[0] - 1) * plain.stride[0] + plain.size[1]) * element,
+                move.to, ((size[0] - 1) * tiled.stride[0] + size[1] * tile) * element)) {
+    return false;
+  }
   Loop calls = kOnce;
   MoveFunction mover = nullptr;
   if (inner && rows > 1 && cols > 1) {  // each tile is transposed

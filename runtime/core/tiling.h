@@ -1,8 +1,8 @@
 // Turns the parameters of pack, unpack and fill into checked views.
 #pragma once
 
+#include "runtime/core/overlap.h"
 #include "runtime/core/types.h"
-#include "runtime/core/view.h"
 
 namespace ukrt {
 
@@ -58,6 +58,12 @@ UKRT_INLINE Status check_sides(Tiling& t, int plain_bits, int tiled_bits, uint32
   if (packing) return check_input(t.plain, plain_bits, flags);
   if (const Status status = check_output(t.plain, plain_bits, flags)) return status;
   return check_input(t.tiled, tiled_bits, flags);
+}
+
+// For checked sides.
+UKRT_INLINE bool sides_overlap(const Tiling& t, int plain_bits, int tiled_bits) {
+  return !is_empty(t.plain) &&
+         overlap(footprint_of(t.plain, plain_bits), footprint_of(t.tiled, tiled_bits));
 }
 
 UKRT_INLINE Status check_tiling(Tiling& t, uint32_t flags, bool packing) {

@@ -108,17 +108,35 @@ UKRT_INLINE bool overlaps_itself(const View<Rank>& view) {
          overlaps_in_any_order(view);
 }
 
-// Resolves and checks a view that is not empty.
 template <int Rank>
-UKRT_INLINE Status check_input(View<Rank>& view, int bits, uint32_t flags) {
+UKRT_INLINE Status check_reach(View<Rank>& view, int bits, uint32_t flags) {
   if (view.buffer == nullptr) return IREE_UK_STATUS_NULL_POINTER;
   const bool fits = resolve_strides(view, flags) && reach_fits(view, bits);
   return fits ? kOk : IREE_UK_STATUS_REACH_OVERFLOW;
 }
 
+// A zero that would repeat elements has more likely been forgotten than meant.
+constexpr bool is_forgotten(Index stride, Index size, uint32_t flags) {
+  return stride == 0 && size > 1 && (flags & IREE_UK_FLAG_LITERAL_STRIDES) == 0;
+}
+
+// Rows of GGUF blocks are contiguous and apart. Any other strides are likely swapped, or not bytes.
+constexpr bool has_rows_of_blocks(const View<2>& bytes, uint32_t flags) {
+  return (flags & IREE_UK_FLAG_LITERAL_STRIDES) != 0 ||
+         (bytes.stride[1] == 1 &&
+          (bytes.size[0] == 1 || magnitude(bytes.stride[0]) >= bytes.size[1]));
+}
+
+// These two resolve and check a view that is not empty.
+template <int Rank>
+UKRT_INLINE Status check_input(View<Rank>& view, int bits, uint32_t flags) {
+  if (const Status status = check_reach(view, bits, flags)) return status;
+  return is_forgotten(view.stride[0], view.size[0], flags) ? IREE_UK_STATUS_ZERO_STRIDE : kOk;
+}
+
 template <int Rank>
 UKRT_INLINE Status check_output(View<Rank>& view, int bits, uint32_t flags) {
-  if (const Status status = check_input(view, bits, flags)) return status;
+  if (const Status status = check_reach(view, bits, flags)) return status;
   return overlaps_itself(view) ? IREE_UK_STATUS_OUTPUT_OVERLAPS : kOk;
 }
 

@@ -1,4 +1,5 @@
 // The whole matmul's doorway: checks a call, and puts it in its quickest form.
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/core/mmt4d_call.h"
@@ -10,9 +11,11 @@ namespace {
 
 Status find_bounds(const ukrt_matmul_params_t& p, bool is_integer, Bounds& bounds) {
   const bool clamps = (p.flags & UKRT_MATMUL_FLAG_CLAMP) != 0;
-  double low = clamps ? p.clamp_low : -HUGE_VAL;
-  double high = clamps ? p.clamp_high : HUGE_VAL;
-  if (!(low <= high)) return IREE_UK_STATUS_BAD_CLAMP;
+  double low = has_bounds(p) ? p.clamp_low : -HUGE_VAL;
+  double high = has_bounds(p) ? p.clamp_high : HUGE_VAL;
+  // The flag and the bounds come together, unless the bounds are none at all.
+  if (!(clamps ? has_bounds(p) && low <= high : low == -HUGE_VAL && high == HUGE_VAL))
+    return IREE_UK_STATUS_BAD_CLAMP;
   if (!is_integer) {
     bounds = {bits_as<uint32_t>(static_cast<float>(low)),
               bits_as<uint32_t>(static_cast<float>(high))};
@@ -53,15 +56,34 @@ UKRT_INLINE Status check(const ukrt_matmul_params_t& p, const ukrt_batch_t& batc
                  0,
                  {batch.count, p.m, p.n},
                  {batch.out_stride, p.out.row_stride, p.out.column_stride}};
-  View<3> a = {
-      p.a.data, 0, {batch.count, p.m, p.k}, {batch.a_stride, p.a.row_stride, p.a.column_stride}};
   if (is_empty(out)) return kOk;
   if (const Status status = check_output(out, traits.out_bits, IREE_UK_FLAG_LITERAL_STRIDES))
     return status;
-  if (p.k == 0) return kOk;
-  if (const Status status = check_input(a, plan.a_bits, IREE_UK_FLAG_LITERAL_STRIDES))
-    return status;
-  return weights != nullptr ? kOk : check_rhs(type, p.b, p.k, p.n, batch.count, batch.b_stride);
+
+  Footprint inputs[3];
+  Footprint* last = inputs;
+  if (p.bias != nullptr) *last++ = footprint_of(View<1>{p.bias, 0, {p.n}, {1}}, 32);
+  if (p.k > 0) {
+    if (const Status status = check_matrices(p.a, plan.a_bits, p.m, p.k, batch.count,
+                                             batch.a_stride, p.flags, *last++))
+      return status;
+    if (weights != nullptr) {
+      if (batch.b_stride != 0) return IREE_UK_STATUS_WEIGHTS_MISMATCH;
+    } else if (const Status status =
+                   check_rhs(p.flags, p.b, p.k, p.n, batch.count, batch.b_stride, *last++)) {
+      return status;
+    }
+  }
+  const auto is_an_input = [&](const Footprint& written) {
+    return std::any_of(inputs, last, [&](const Footprint& read) { return overlap(written, read); });
+  };
+  const Footprint written = footprint_of(out, traits.out_bits);
+  if (is_an_input(written)) return IREE_UK_STATUS_OUTPUT_IS_INPUT;
+  if (p.workspace == nullptr || p.workspace_size == 0) return kOk;
+  const auto size = static_cast<Index>(std::min<size_t>(p.workspace_size, INTPTR_MAX));
+  const Footprint workspace = footprint_of(View<1>{p.workspace, 0, {size}, {1}}, 8);
+  return is_an_input(workspace) || overlap(workspace, written) ? IREE_UK_STATUS_OUTPUT_IS_INPUT
+                                                               : kOk;
 }
 
 // Products that share their b, and whose rows follow on evenly, are one taller product.
@@ -113,6 +135,7 @@ Status run(ukrt_matmul_params_t& p, const ukrt_batch_t& batch, Plan& plan) {
 bool try_small_with_epilogue(const ukrt_matmul_params_t& p, const Plan& plan) {
   ukrt_matmul_params_t bare = p;
   bare.bias = nullptr;
+  bare.clamp_low = bare.clamp_high = 0;
   bare.flags &= ~UKRT_MATMUL_FLAG_CLAMP;
   if (traits_of(type_of(p.flags)).out_bits != 32 || !try_in_place(bare)) return false;
   apply_epilogue(p, plan, static_cast<Byte*>(p.out.data), p.out.row_stride * 4, p.m, {0, p.n});
@@ -149,7 +172,6 @@ int ukrt_matmul_batch(const ukrt_matmul_params_t* params, ukrt_batch_t batch) {
   if (params->m == 0 || params->n == 0 || batch.count == 0) return kOk;
   ukrt_matmul_params_t p = *params;
   // Like the matrices' own, these are not checked if they are not used.
-  if (p.k == 0) batch.a_stride = 0;
-  if (p.k == 0 || p.weights != nullptr) batch.b_stride = 0;
+  if (p.k == 0) batch.a_stride = batch.b_stride = 0;
   return run(p, stack_rows(p, batch) ? kSingle : batch, plan);
 }

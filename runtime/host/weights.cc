@@ -29,14 +29,33 @@ void pack_nibbles(const iree_uk_pack_params_t& p) {
 
 }  // namespace
 
-Status check_rhs(Type type, const ukrt_matrix_t& b, Index k, Index n, Index count, Index stride) {
+Status check_matrices(const ukrt_matrix_t& matrix, int bits, Index rows, Index columns, Index count,
+                      Index stride, uint32_t flags, Footprint& bytes) {
+  View<3> view = {
+      matrix.data, 0, {count, rows, columns}, {stride, matrix.row_stride, matrix.column_stride}};
+  if (const Status status = check_reach(view, bits, IREE_UK_FLAG_LITERAL_STRIDES)) return status;
+  if (is_forgotten(matrix.row_stride, rows, flags) ||
+      is_forgotten(matrix.column_stride, columns, flags)) {
+    return IREE_UK_STATUS_ZERO_STRIDE;
+  }
+  bytes = footprint_of(view, bits);
+  return kOk;
+}
+
+Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n, Index count,
+                 Index stride, Footprint& bytes) {
+  const Type type = type_of(flags);
   if (is_block_scaled(type)) {
     if (k % IREE_UK_BLOCK_DEPTH != 0) return IREE_UK_STATUS_BAD_BLOCK_LAYOUT;
     k = k / IREE_UK_BLOCK_DEPTH * rhs_run(type, 0);
   }
-  View<3> view = {b.data, 0, {count, k, n}, {stride, b.row_stride, b.column_stride}};
-  return is_empty(view) ? kOk
-                        : check_input(view, traits_of(type).rhs_bits, IREE_UK_FLAG_LITERAL_STRIDES);
+  if (const Status status =
+          check_matrices(b, traits_of(type).rhs_bits, k, n, count, stride, flags, bytes))
+    return status;
+  const View<2> columns = {b.data, 0, {n, k}, {b.column_stride, b.row_stride}};
+  return is_block_scaled(type) && !has_rows_of_blocks(columns, flags)
+             ? IREE_UK_STATUS_BAD_BLOCK_LAYOUT
+             : kOk;
 }
 
 void pack_rhs(Type type, const ukrt_matrix_t& b, Index offset, Range depth, Range columns, Index n0,
@@ -116,7 +135,9 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (const Status status = check_mmt4d_flags(flags)) return status;
   if (const Status status = check_mmt4d_sizes(0, n, k)) return status;
   const Type type = type_of(flags);
-  if (const Status status = check_rhs(type, b, k, n, 1, 0)) return status;
+  if (Footprint read; k > 0 && n > 0) {
+    if (const Status status = check_rhs(flags, b, k, n, 1, 0, read)) return status;
+  }
 
   const CpuBits cpu = cpu_or_this(cpu_data);
   const PanelKernel* const panels = find_panels(type, cpu);
@@ -143,7 +164,16 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (memory == nullptr) return IREE_UK_STATUS_OUT_OF_MEMORY;
   *weights = static_cast<ukrt_weights_t*>(memory);
   const Order order = dots ? Order::kColumns : Order::kPacked;
-  **weights = {k,    n, n0, kernel.k0, panel_bytes, bytes, traits_of(type).rhs, panels != nullptr,
+  **weights = {k,
+               n,
+               n0,
+               dots ? depth : kernel.k0,
+               panel_bytes,
+               bytes,
+               round_up(n % n0, width),
+               type,
+               traits_of(type).rhs,
+               panels != nullptr,
                order};
   Byte* const to = reinterpret_cast<Byte*>(*weights + 1);
   if (tile_bytes == 0) return kOk;
@@ -151,6 +181,39 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
     pack_panels(*panels, order, b, 0, {0, k}, {0, n}, to, cpu);
   else
     pack_rhs(type, b, 0, {0, k}, {0, n}, kernel.n0, kernel.k0, to, cpu);
+  return kOk;
+}
+
+int ukrt_weights_unpack(const ukrt_weights_t* weights, ukrt_output_t b) {
+  if (weights == nullptr) return IREE_UK_STATUS_NULL_POINTER;
+  const ukrt_weights_t& w = *weights;
+  const int bits = bits_of(w.element);
+  const bool blocks = is_block_scaled(w.type);
+  const Index run = rhs_run(w.type, w.k0);
+  View<2> to = {b.data, 0, {w.n, blocks ? w.k / w.k0 * run : w.k}, {b.column_stride, b.row_stride}};
+  if (is_empty(to)) return kOk;
+  if (const Status status = check_output(to, bits, IREE_UK_FLAG_LITERAL_STRIDES)) return status;
+  for (Index j = 0; j < w.n; ++j) {
+    const Index n0 = j / w.n0 < w.n / w.n0 ? w.n0 : w.last_n0;
+    const Index lane = j % w.n0;
+    for (Index k = 0; k < to.size[1]; ++k) {
+      const Index l = k % run;
+      Index from = lane * run + l;
+      if (blocks)
+        from = l < 2 ? (run - 2) * n0 + 2 * lane + l : ((l - 2) / 4 * n0 + lane) * 4 + (l - 2) % 4;
+      from += k / run * n0 * run;
+      const Index at = j * b.column_stride + k * b.row_stride;
+      Byte* const target = address_of(b.data, at, bits);
+      const Byte* const source = address_of(panel_at(w, j), from, bits);
+      if (bits > 4) {
+        std::memcpy(target, source, static_cast<size_t>(bits / 8));
+      } else {
+        const Index shift = (at & 1) * 4;
+        *target = static_cast<Byte>((*target & 0xF0 >> shift) | (*source >> (from & 1) * 4 & 0xF)
+                                                                    << shift);
+      }
+    }
+  }
   return kOk;
 }
 

@@ -1,6 +1,7 @@
 // Packs the b of a whole matmul: all of it once, or a block at a time.
 #pragma once
 
+#include "runtime/core/overlap.h"
 #include "runtime/core/split.h"
 #include "runtime/core/types.h"
 #include "runtime/host/bands.h"
@@ -11,6 +12,8 @@ struct alignas(64) ukrt_weights_t {
   ukrt::Index k, n, n0, k0;
   ukrt::Index panel_bytes;  // of all the tiles of n0 columns
   size_t bytes;
+  ukrt::Index last_n0;  // of a last panel that is not whole
+  ukrt::Type type;
   ukrt::Element element;
   bool for_panels;  // and not for the tiles of mmt4d
   ukrt::Order order;
@@ -49,8 +52,11 @@ constexpr uint32_t move_flags(int bits) {
   return (bits == 32 ? IREE_UK_FLAG_PACK_TYPE_I32I32 : narrow) | IREE_UK_FLAG_LITERAL_STRIDES;
 }
 
-// Checks a k x n matrix, of which there are `count` that lie `stride` apart.
-Status check_rhs(Type type, const ukrt_matrix_t& b, Index k, Index n, Index count, Index stride);
+// These two check `count` input matrices that lie `stride` apart, and are not empty.
+Status check_matrices(const ukrt_matrix_t& matrix, int bits, Index rows, Index columns, Index count,
+                      Index stride, uint32_t flags, Footprint& bytes);
+Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n, Index count,
+                 Index stride, Footprint& bytes);
 
 // Packs a block of the checked matrix that begins `offset` elements into b, as dense tiles.
 void pack_rhs(Type type, const ukrt_matrix_t& b, Index offset, Range depth, Range columns, Index n0,

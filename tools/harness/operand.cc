@@ -110,8 +110,10 @@ Operand::Operand(Layout geometry, int element_bits, bool guard_front)
       pages_(static_cast<size_t>(size_)),
       first_(guard_front ? pages_.begin() : pages_.end() - size_) {
   if (!guard_front) first_byte_ -= kMargin;
-  std::fill_n(first_, size_, kCanary);
+  spoil();
 }
+
+void Operand::spoil() const { std::fill_n(first_, size_, kCanary); }
 
 void* Operand::buffer() const {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)

@@ -62,6 +62,8 @@ class Operand {
   // What a call's x_buffer should be. It may point outside the allocation.
   [[nodiscard]] void* buffer() const;
   void randomise(Element element, Random& random) const;
+  // Makes every byte the canary again.
+  void spoil() const;
   [[nodiscard]] std::vector<uint8_t> bytes() const { return {first_, first_ + size_}; }
   // Whether every byte outside the elements is still the canary.
   [[nodiscard]] bool gaps_intact() const;

@@ -51,10 +51,50 @@ Dtype dtype_of(PyArray_Descr* descr, const char* name) {
   fail_dtype(name, name_of(descr));
 }
 
+// Null, with the error set, if it fails.
+nb::object call_method(nb::handle object, const char* name, nb::handle keywords = {}) {
+  const nb::object method = object.attr(name);
+  const nb::tuple none;
+  return nb::steal(
+      guarded([&] { return PyObject_Call(method.ptr(), none.ptr(), keywords.ptr()); }));
+}
+
+bool is_instance(nb::handle object, const char* module, const char* type) {
+  PyObject* const loaded = PyDict_GetItemString(PyImport_GetModuleDict(), module);
+  return loaded != nullptr && nb::isinstance(object, nb::getattr(loaded, type, nb::tuple()));
+}
+
+void refuse_mask(nb::handle object, const char* name) {
+  if (!PyArray_CheckExact(object.ptr()) && is_instance(object, "numpy.ma", "MaskedArray"))
+    fail_type(name, "is a masked array, whose mask would be lost: pass its filled()");
+}
+
+// Asks the producer, since nanobind would go round a refusal, such as that of requires_grad.
+nb::object capsule_of(nb::handle object, const char* name) {
+  // PyTorch exports these as they are stored, with the wrong sign.
+  if (is_instance(object, "torch", "Tensor") && call_method(object, "is_neg").is(Py_True))
+    fail_value(name, "has a pending negation: pass its resolve_neg()");
+  nb::dict options;
+  options["max_version"] = nb::make_tuple(1, 0);
+  nb::object capsule = call_method(object, "__dlpack__", options);
+  if (!capsule.is_valid() && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // before DLPack 1.0
+    PyErr_Clear();
+    capsule = call_method(object, "__dlpack__");
+  }
+  if (capsule.is_valid()) return capsule;
+  nb::python_error cause;
+  if (!cause.matches(PyExc_Exception))
+    throw cause;  // NOLINT(misc-throw-by-value-catch-by-reference)
+  nb::raise_from(cause, PyExc_TypeError, "%s cannot be exported through DLPack: %s", name,
+                 nb::str(cause.value()).c_str());
+}
+
 template <class Tensor>
 Array view_of_tensor(nb::handle object, const char* name, int flags) {
   Tensor tensor;
-  if (!nb::try_cast(object, tensor, false)) {
+  const nb::object source =
+      nb::hasattr(object, "__dlpack__") ? capsule_of(object, name) : nb::borrow(object);
+  if (!nb::try_cast(source, tensor, false) || (tensor.data() == nullptr && tensor.size() != 0)) {
     fail_type(name, std::string("must be a NumPy array or a ") + (flags != 0 ? "writable " : "") +
                         "CPU tensor that DLPack can export, not this " +
                         nb::inst_name(object).c_str());
@@ -88,6 +128,7 @@ Array view_of_tensor(nb::handle object, const char* name, int flags) {
 
 Array view_of(nb::handle object, const char* name, bool writable) {
   if (PyArray_Check(object.ptr())) {
+    refuse_mask(object, name);
     return {nb::borrow(object),
             dtype_of(PyArray_DESCR(reinterpret_cast<PyArrayObject*>(object.ptr())), name)};
   }
@@ -125,8 +166,14 @@ bool overlaps_itself(const Array& array) {
   return false;
 }
 
+Array copy_as(PyArrayObject* from, Dtype dtype, int requirements) {
+  return {checked(guarded([&] { return PyArray_FromArray(from, new_descr(dtype), requirements); })),
+          dtype};
+}
+
 void copy_into(const Array& to, const Array& from) {
-  if (PyArray_CopyInto(to.raw(), from.raw()) != 0) throw nb::python_error();
+  if (guarded([&] { return PyArray_CopyInto(to.raw(), from.raw()); }) != 0)
+    throw nb::python_error();
 }
 
 }  // namespace
@@ -175,14 +222,15 @@ void check_status(int status) {
 Array Array::input(nb::handle object, const char* name) {
   Array view = view_of(object, name, false);
   if (is_native(view)) return view;
-  return {checked(PyArray_FromArray(view.raw(), new_descr(view.dtype), NPY_ARRAY_ALIGNED)),
-          view.dtype};
+  return copy_as(view.raw(), view.dtype, NPY_ARRAY_ALIGNED);
 }
 
 Array Array::converted(nb::handle object, Dtype dtype, const char* name) {
+  refuse_mask(object, name);
   const bool is_tensor = !PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__");
-  const nb::object source =
-      is_tensor ? input(object, name).object : nb::steal(PyArray_FROM_O(object.ptr()));
+  const nb::object source = is_tensor
+                                ? input(object, name).object
+                                : nb::steal(guarded([&] { return PyArray_FROM_O(object.ptr()); }));
   if (!source.is_valid()) {
     nb::python_error cause;
     nb::raise_from(cause, PyExc_ValueError, "%s is not an array of numbers", name);
@@ -195,11 +243,13 @@ Array Array::converted(nb::handle object, Dtype dtype, const char* name) {
     fail_type(name, std::string("has dtype ") + name_of(PyArray_DESCR(raw)) +
                         ", which does not convert to " + describe(dtype));
   }
-  Array result = {
-      checked(PyArray_FromArray(raw, new_descr(dtype), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST)),
-      dtype};
-  if ((code == Code::Int || code == Code::UInt) && !result.object.is(source) &&
-      !nb::cast<bool>(nb::module_::import_("numpy").attr("array_equal")(result.object, source))) {
+  Array result = copy_as(raw, dtype, NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST);
+  const auto is_unchanged = [&] {
+    const nb::object same = checked(
+        guarded([&] { return PyObject_RichCompare(result.object.ptr(), source.ptr(), Py_EQ); }));
+    return nb::bool_(checked(call_method(same, "all").release().ptr()));
+  };
+  if ((code == Code::Int || code == Code::UInt) && !result.object.is(source) && !is_unchanged()) {
     fail_value(name, "is out of range for " + describe(dtype));
   }
   return result;
@@ -246,6 +296,11 @@ const Array& Output::open(Shape shape, Dtype dtype, std::initializer_list<const 
 nb::object Output::finish() {
   if (!given()) return std::move(target_.object);
   if (!target_.object.is(view_.object)) copy_into(view_, target_);
+  if (!PyArray_Check(out_.ptr()) && is_instance(out_, "torch", "Tensor")) {
+    // So that a backward pass which saved the old values fails, as after any in-place op.
+    const nb::object mark = nb::module_::import_("torch.autograd.graph").attr("increment_version");
+    checked(guarded([&] { return PyObject_CallOneArg(mark.ptr(), out_.ptr()); }));
+  }
   return nb::borrow(out_);
 }
 

@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 
+#include "runtime/bindings/python/gil.h"
 #include "ukrt/matmul.h"
 
 namespace ukrt::python {
@@ -25,6 +26,12 @@ using Shape = std::span<const Index>;
 
 // The dtypes that ukrt takes.
 enum class Dtype : uint8_t { kF32, kF16, kBf16, kS32, kS16, kS8, kU8 };
+
+constexpr int log2_bytes_of(Dtype dtype) {
+  if (dtype == Dtype::kF32 || dtype == Dtype::kS32) return 2;
+  return dtype == Dtype::kS8 || dtype == Dtype::kU8 ? 0 : 1;
+}
+constexpr Index bytes_of(Dtype dtype) { return Index{1} << log2_bytes_of(dtype); }
 
 void import_dtypes();
 Dtype dtype_from(nb::handle dtype_like, const char* name);
@@ -52,19 +59,15 @@ class Array {
   [[nodiscard]] int rank() const { return PyArray_NDIM(raw()); }
   [[nodiscard]] Shape shape() const { return {PyArray_DIMS(raw()), static_cast<size_t>(rank())}; }
   [[nodiscard]] Index size(int d) const { return PyArray_DIM(raw(), d); }
-  [[nodiscard]] Index element_bytes() const { return Index{1} << element_shift(); }
+  [[nodiscard]] Index element_bytes() const { return bytes_of(dtype); }
   // In elements.
-  [[nodiscard]] Index stride(int d) const { return PyArray_STRIDE(raw(), d) >> element_shift(); }
+  [[nodiscard]] Index stride(int d) const {
+    return PyArray_STRIDE(raw(), d) >> log2_bytes_of(dtype);
+  }
   void require_rank(int wanted, const char* name) const;
 
   nb::object object;
   Dtype dtype;
-
- private:
-  [[nodiscard]] int element_shift() const {
-    if (dtype == Dtype::kF32 || dtype == Dtype::kS32) return 2;
-    return dtype == Dtype::kS8 || dtype == Dtype::kU8 ? 0 : 1;
-  }
 };
 
 // Where a result goes: a new array, or the caller's `out`. If that shares memory with an input or
@@ -79,6 +82,7 @@ class Output {
   [[nodiscard]] Shape given_shape() const { return view_.shape(); }
   const Array& open(Shape shape, Dtype dtype, std::initializer_list<const Array*> inputs,
                     bool keep_values = false);
+  // Tells PyTorch that its tensor has changed.
   nb::object finish();
 
  private:
@@ -94,6 +98,7 @@ struct Product {
 Product product_of(Dtype lhs, Dtype rhs, const char* names, nb::handle out_dtype,
                    const Output& output);
 
+void bind_weights(nb::module_& module);
 void bind_matmul(nb::module_& module);
 void bind_ukernels(nb::module_& module);
 

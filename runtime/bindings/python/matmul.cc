@@ -1,69 +1,15 @@
-// ukrt.matmul and ukrt.Weights.
-#include <nanobind/stl/string.h>
-
+// ukrt.matmul.
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <memory>
+#include <limits>
 
 #include "runtime/bindings/python/batches.h"
+#include "runtime/bindings/python/weights.h"
 
 namespace ukrt::python {
 namespace {
 
 using namespace nb::literals;
-
-struct Weights {
-  Weights(uint32_t type, const ukrt_matrix_t& b, Index rows, Index columns, Dtype element,
-          std::string name)
-      : shape{rows, columns}, flags(type), dtype(element), format(std::move(name)) {
-    ukrt_weights_t* made = nullptr;
-    const nb::gil_scoped_release unlocked;
-    check_status(ukrt_weights_create(flags, b, rows, columns, nullptr, &made));
-    packed.reset(made, ukrt_weights_destroy);
-  }
-
-  [[nodiscard]] bool is_block_scaled() const { return flags >= IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32; }
-
-  std::shared_ptr<ukrt_weights_t> packed;
-  std::array<Index, 2> shape;
-  uint32_t flags;
-  Dtype dtype;
-  std::string format;
-};
-
-Weights pack_weights(nb::handle matrix, nb::handle a_dtype) {
-  const Array b = Array::input(matrix, "b");
-  b.require_rank(2, "b");
-  const Dtype lhs = a_dtype.is_none() ? b.dtype : dtype_from(a_dtype, "a_dtype");
-  const uint32_t flags =
-      product_of(lhs, b.dtype, "a_dtype and b", nb::none(), Output(nb::none())).flags;
-  return {flags,     {b.data(), b.stride(0), b.stride(1)},
-          b.size(0), b.size(1),
-          b.dtype,   describe(b.dtype)};
-}
-
-Weights repack_ggml(nb::handle object, std::string format) {
-  std::ranges::transform(format, format.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (format != "q4_0" && format != "q8_0")
-    fail_value("format", "must be 'q4_0' or 'q8_0', not '" + format + "'");
-  const Array blocks = Array::input(object, "blocks");
-  if (blocks.dtype != Dtype::kU8)
-    fail_type("blocks", "must be uint8, not " + describe(blocks.dtype));
-  blocks.require_rank(2, "blocks");
-  const Index block_bytes = format == "q4_0" ? IREE_UK_BLOCK_BYTES_Q4 : IREE_UK_BLOCK_BYTES_Q8;
-  if (blocks.size(1) % block_bytes != 0) {
-    fail_value("blocks", "has rows of " + std::to_string(blocks.size(1)) +
-                             " bytes, which is not a whole number of " +
-                             std::to_string(block_bytes) + "-byte " + format + " blocks");
-  }
-  return {format == "q4_0" ? IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32 : IREE_UK_FLAG_MMT4D_TYPE_Q8Q8F32,
-          {blocks.data(), blocks.stride(1), blocks.stride(0)},
-          blocks.size(1) / block_bytes * IREE_UK_BLOCK_DEPTH,
-          blocks.size(0),
-          Dtype::kF32,
-          format};
-}
 
 Product product_with(const Array& a, const Weights& weights, nb::handle out_dtype,
                      const Output& output) {
@@ -88,6 +34,8 @@ void set_clamp(nb::handle clamp, ukrt_matmul_params_t& p) {
       !read(1, p.clamp_high)) {
     fail_type("clamp", "must be (low, high), each a number or None");
   }
+  // C takes two zeros for bounds that were forgotten. This rounds to zero in every output type.
+  if (p.clamp_low == 0 && p.clamp_high == 0) p.clamp_high = std::numeric_limits<double>::min();
 }
 
 int32_t thread_count(nb::handle threads) {
@@ -140,7 +88,7 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
   if (a_rank > 1) shape[rank++] = p.m;
   if (b_rank > 1) shape[rank++] = p.n;
 
-  p.flags = product.flags;
+  p.flags = product.flags | IREE_UK_FLAG_LITERAL_STRIDES;
   p.threads = thread_count(threads);
   if (!clamp.is_none()) set_clamp(clamp, p);
   Array bias = {};
@@ -174,15 +122,14 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
   const char* const a_data = a.data();
   const char* const b_data = packed ? nullptr : b.data();
   char* const out_data = out.data();
-  {
-    const nb::gil_scoped_release unlocked;
-    check_status(batches.for_each([&](const Batches::Offsets& at) {
+  check_status(without_gil([&] {
+    return batches.for_each([&](const Batches::Offsets& at) {
       p.a.data = a_data + at[0] * a.element_bytes();
       p.b.data = b_data + at[1] * b.element_bytes();
       p.out.data = out_data + at[2] * out.element_bytes();
       return ukrt_matmul_batch(&p, batch);
-    }));
-  }
+    });
+  }));
   nb::object result = output.finish();
   return rank == 0 && !output.given() ? result[nb::tuple()] : result;
 }
@@ -190,23 +137,6 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
 }  // namespace
 
 void bind_matmul(nb::module_& module) {
-  nb::class_<Weights>(module, "Weights", "A K x N matrix, packed once for many calls of matmul.")
-      .def(
-          "__init__",
-          [](Weights* self, nb::handle b, nb::handle a_dtype) {
-            new (self) Weights(pack_weights(b, a_dtype));
-          },
-          "b"_a.none(), nb::kw_only(), "a_dtype"_a = nb::none())
-      .def_static("from_ggml", repack_ggml, "blocks"_a.none(), "format"_a,
-                  "The K x N transpose of an N x K tensor of GGUF 'q4_0' or 'q8_0' blocks.")
-      .def_prop_ro("shape",
-                   [](const Weights& self) { return nb::make_tuple(self.shape[0], self.shape[1]); })
-      .def_ro("format", &Weights::format)
-      .def_prop_ro("nbytes",
-                   [](const Weights& self) { return ukrt_weights_size(self.packed.get()); })
-      .def("__repr__", [](const Weights& self) {
-        return "<ukrt.Weights " + self.format + " " + describe(self.shape) + ">";
-      });
   module.def("matmul", matmul, "a"_a.none(), "b"_a.none(), nb::kw_only(), "bias"_a = nb::none(),
              "clamp"_a = nb::none(), "out"_a = nb::none(), "out_dtype"_a = nb::none(),
              "threads"_a = nb::none(),

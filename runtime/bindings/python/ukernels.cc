@@ -39,8 +39,7 @@ void require_tile(Shape tile, const char* name) {
 
 template <class Params>
 void run_unlocked(int (*op)(const Params*), const Params& params) {
-  const nb::gil_scoped_release unlocked;
-  check_status(op(&params));
+  check_status(without_gil([&] { return op(&params); }));
 }
 
 nb::object pack(nb::handle object, Pair tile, bool transpose_inner, bool transpose_outer,
@@ -149,13 +148,12 @@ nb::object fill(nb::handle out_object, nb::handle value) {
     *size = dimension.size;
     *stride = dimension.strides[0];
   }
-  {
-    const nb::gil_scoped_release unlocked;
-    check_status(batches.for_each([&](const Batches::Offsets& at) {
+  check_status(without_gil([&] {
+    return batches.for_each([&](const Batches::Offsets& at) {
       p.out_offset = at[0];
       return iree_uk_fill(&p);
-    }));
-  }
+    });
+  }));
   return output.finish();
 }
 

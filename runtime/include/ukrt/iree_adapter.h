@@ -1,7 +1,7 @@
 /* What libukrt_iree exports: the entry points that IREE's compiler and IREE's own tests call.
  *
- * These share names with ukrt/ukernel.h but not signatures, so one file cannot include both, and
- * one program cannot link both unless libukrt was built with UKRT_SYMBOL_PREFIX.
+ * These share names with ukrt/ukernel.h but not signatures, so one file cannot include both. One
+ * program can link both, unless libukrt was built with an empty UKRT_SYMBOL_PREFIX.
  *
  * Flags and cpu_data are IREE's. A zero stride means broadcast. IREE drops return values, so bad
  * input traps. 16-bit outputs round after every step unless SKIP_INTERMEDIATE_ROUNDINGS is set. */

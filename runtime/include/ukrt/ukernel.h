@@ -2,12 +2,13 @@
  *
  * Every function is reentrant. The four ops check their parameters before they write, and return
  * 0 or an IREE_UK_STATUS_* value. They touch only the elements described, and need only element
- * alignment. An output must not share memory with an input.
+ * alignment. An output that shares an element with an input is refused.
  *
  * Offsets, strides and sizes count elements. Element (a, b, c, d) of an operand lies at
  *     offset + a * stride0 + b * stride1 + c * stride2 + d * stride3.
  * Strides may be negative. A zero stride1, stride2 or stride3 stands for the dense one: size times
- * stride of the next dimension, or 1 for the last. IREE_UK_FLAG_LITERAL_STRIDES turns that off.
+ * stride of the next dimension, or 1 for the last. stride0 must be given unless its size is 1.
+ * With IREE_UK_FLAG_LITERAL_STRIDES any zero stride of an input means broadcast.
  *
  * cpu_data points to words of IREE_UK_CPU_* bits. NULL means iree_uk_default_cpu_data(). */
 #ifndef UKRT_UKERNEL_H_
@@ -16,8 +17,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Set by the CMake option of the same name, for programs that also embed IREE's runtime. */
-#ifdef UKRT_SYMBOL_PREFIX
+/* IREE's own ukernels have three of these names, with other parameters. So ours link with a prefix,
+ * and one program can hold both. The CMake option of the same name sets it, and may be empty. */
+#ifndef UKRT_SYMBOL_PREFIX
+#define UKRT_SYMBOL_PREFIX ukrt_
+#endif
 #define UKRT_JOIN_TOKENS(prefix, name) prefix##name
 #define UKRT_JOIN(prefix, name) UKRT_JOIN_TOKENS(prefix, name)
 #define iree_uk_mmt4d UKRT_JOIN(UKRT_SYMBOL_PREFIX, iree_uk_mmt4d)
@@ -30,7 +34,6 @@
 #define iree_uk_mmt4d_query UKRT_JOIN(UKRT_SYMBOL_PREFIX, iree_uk_mmt4d_query)
 #define iree_uk_mmt4d_kernels UKRT_JOIN(UKRT_SYMBOL_PREFIX, iree_uk_mmt4d_kernels)
 #define iree_uk_mmt4d_split UKRT_JOIN(UKRT_SYMBOL_PREFIX, iree_uk_mmt4d_split)
-#endif
 
 #if defined(__GNUC__) && !defined(UKRT_API)
 #define UKRT_API __attribute__((visibility("default")))
@@ -65,7 +68,10 @@ enum {
   IREE_UK_STATUS_OUT_OF_MEMORY = 15,
   IREE_UK_STATUS_WORKSPACE_TOO_SMALL = 16,
   IREE_UK_STATUS_WEIGHTS_MISMATCH = 17,
-  IREE_UK_STATUS_BAD_CLAMP = 18
+  IREE_UK_STATUS_BAD_CLAMP = 18,
+  /* Any op. */
+  IREE_UK_STATUS_ZERO_STRIDE = 19,
+  IREE_UK_STATUS_OUTPUT_IS_INPUT = 20
 };
 
 /* A sentence that says what went wrong. Never NULL. */
