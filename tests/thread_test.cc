@@ -22,9 +22,10 @@ Problem threaded_problem() {
   return problem;
 }
 
-// As the library counts them, for the default or for a caller that asks for `threads`.
-size_t usable_cores(int32_t threads = INT32_MAX) {
-  return ukrt_matmul_workspace_size(threads) / (ukrt_matmul_workspace_size(1) / 64 * 64);
+// As the library counts them, container limits included.
+size_t usable_cores() {
+  const size_t one = ukrt_matmul_workspace_size(1);
+  return (ukrt_matmul_workspace_size(INT32_MAX) + one / 2) / one;
 }
 
 TEST(Matmul, OnlyLargeProblemsAreSharedOut) {
