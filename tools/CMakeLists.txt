@@ -17,3 +17,7 @@ if(UKRT_TOOL)
   set_target_properties(ukrt_tool PROPERTIES OUTPUT_NAME ukrt INSTALL_RPATH ${origin}/${libdir})
   install(TARGETS ukrt_tool)
 endif()
+
+if(UKRT_TESTING AND NOT UKRT_CORE_ONLY AND UKRT_ARCH STREQUAL x86_64 AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(bochs EXCLUDE_FROM_ALL)
+endif()
