@@ -42,6 +42,24 @@ constexpr uintptr_t bits_beyond(Index a, int bits) { return static_cast<uintptr_
 // For a > 0.
 constexpr int floor_log2(uint32_t a) { return 31 - __builtin_clz(a); }
 
+// __builtin_mul_overflow for Index or uintptr_t, which a build may do without. `a` is not negative.
+template <class T>
+UKRT_INLINE constexpr bool mul_overflows(T a, T b, T* product) {
+#ifndef UKRT_NO_MUL_OVERFLOW
+  return __builtin_mul_overflow(a, b, product);
+#else
+  // In halves, since Clang turns a wider product or a division back into the builtin.
+  constexpr int kHalf = kIndexBits / 2;
+  const bool negative = b < T{0};
+  const auto x = static_cast<uintptr_t>(a);
+  const uintptr_t y = negative ? 0 - static_cast<uintptr_t>(b) : static_cast<uintptr_t>(b);
+  const uintptr_t small = x < y ? x : y, large = x < y ? y : x;
+  const uintptr_t upper = (large >> kHalf) * small + ((large << kHalf >> kHalf) * small >> kHalf);
+  *product = static_cast<T>(x * static_cast<uintptr_t>(b));
+  return (small | upper) >> kHalf != 0 || (*product < T{0}) != (negative && x != 0);
+#endif
+}
+
 template <class T>
 constexpr void exchange(T& a, T& b) {
   const T was_a = a;

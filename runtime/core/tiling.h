@@ -45,7 +45,7 @@ UKRT_INLINE Status check_tiling_sizes(const Tiling& t) {
 
 constexpr bool covers(Index tiles, Index tile, Index size) {
   Index covered = 0;
-  return __builtin_mul_overflow(tiles, tile, &covered) || covered >= size;
+  return mul_overflows(tiles, tile, &covered) || covered >= size;
 }
 
 // Checks each side that the op will touch. An empty `tiled` implies an empty `plain`.

@@ -46,7 +46,7 @@ UKRT_INLINE bool resolve_strides(View<Rank>& view, uint32_t flags) {
   for (int d = Rank - 2; d > 0; --d) {
     if (view.stride[d] != 0) continue;
     Index dense = 0;
-    overflow |= __builtin_mul_overflow(view.size[d + 1], view.stride[d + 1], &dense);
+    overflow |= mul_overflows(view.size[d + 1], view.stride[d + 1], &dense);
     view.stride[d] = dense;
   }
   return !overflow;
@@ -63,8 +63,8 @@ UKRT_INLINE bool reach_fits(const View<Rank>& view, int bits) {
   UKRT_UNROLL
   for (int d = 0; d < Rank; ++d) {
     uintptr_t extent = 0;
-    overflow |= __builtin_mul_overflow(static_cast<uintptr_t>(view.size[d] - 1),
-                                       unsigned_magnitude(view.stride[d]), &extent);
+    overflow |= mul_overflows(static_cast<uintptr_t>(view.size[d] - 1),
+                              unsigned_magnitude(view.stride[d]), &extent);
     overflow |= __builtin_add_overflow(reach, extent, &reach);
   }
   return !overflow && reach < (static_cast<uintptr_t>(INTPTR_MAX) >> (bits / 16));
