@@ -12,8 +12,11 @@ struct Operand {
   Index offset, stride0, stride1;
 };
 
-UKRT_INLINE void trap_unless(bool condition) {
-  if (!condition) __builtin_trap();
+// Peano cannot lower a trap. done() would tell the host that the work is finished, so the core
+// raises its error event and goes no further.
+UKRT_INLINE void stop_unless(bool condition) {
+  if (condition) return;
+  for (;;) event_error();
 }
 
 template <Type T, Index M, Index N, Index K>
@@ -31,7 +34,7 @@ struct FixedSize {
     const uint32_t flags = traits_of(T).flags | IREE_UK_FLAG_LITERAL_STRIDES |
                            (accumulate ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0);
     // clang-format off
-    trap_unless(kOk == mmt4d<T>({
+    stop_unless(kOk == mmt4d<T>({
         a.base, a.offset, a.stride0, a.stride1, kK0, 1,
         b.base, b.offset, b.stride0, b.stride1, KMajor ? 1 : kK0, KMajor ? kN0 : 1,
         const_cast<void*>(c.base), c.offset, c.stride0, c.stride1, kN0, 1,
@@ -44,7 +47,7 @@ struct FixedSize {
     // An integer zero and a float one have the same bits.
     constexpr uint32_t kType =
         traits_of(T).out_bits == 16 ? IREE_UK_FLAG_FILL_TYPE_BF16 : IREE_UK_FLAG_FILL_TYPE_I32;
-    trap_unless(kOk == fill({const_cast<void*>(c.base), c.offset, 0, 0, c.stride1, c.stride0, 1, 1,
+    stop_unless(kOk == fill({const_cast<void*>(c.base), c.offset, 0, 0, c.stride1, c.stride0, 1, 1,
                              kN, kM, kOutTile, 0, kType | IREE_UK_FLAG_LITERAL_STRIDES, nullptr}));
   }
 };

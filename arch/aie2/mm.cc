@@ -9,7 +9,7 @@ namespace {
 
 // MLIR's index has 64 bits, even where pointers have fewer.
 UKRT_INLINE Index narrow(int64_t index) {
-  trap_unless(static_cast<Index>(index) == index);
+  stop_unless(static_cast<Index>(index) == index);
   return static_cast<Index>(index);
 }
 

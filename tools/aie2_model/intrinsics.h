@@ -83,6 +83,7 @@ inline void set_satmode(unsigned mode) {
   aie2_model::set_mode(aie2_model::Mode::kSaturation, mode);
 }
 inline void clr_sat() { set_satmode(0); }
+inline void event_error() { aie2_model::raise_error(); }
 
 // Peano takes these names too. They are here so that a clash with one of ours shows.
 struct int8;

@@ -44,6 +44,9 @@ struct Vector {
 template <class Lane, int Bytes>
 using Accumulator = Vector<Lane, Bytes, true>;
 
+// A core that raises its error event for ever would hang the host, so the model ends the process.
+inline void raise_error() { __builtin_trap(); }
+
 template <class Result, class... Operands>
 Result execute(Opcode opcode, int scalar, const Operands&... operands) {
   Result result;

@@ -47,4 +47,6 @@ inline unsigned get_mode(Mode /*mode*/) {
 
 inline void set_mode(Mode /*mode*/, unsigned value) { __asm__ volatile("nop" : : "r"(value)); }
 
+inline void raise_error() { __asm__ volatile("unimp"); }
+
 }  // namespace aie2_model

@@ -1,5 +1,5 @@
 /* The entry points that AIE compilers call, for sizes fixed at build time. docs/aie2.md has the
- * layouts. They return nothing, so they trap on bad input, before they write. */
+ * layouts. They return nothing, so on bad input they stop the core, before they write. */
 #ifndef UKRT_AIE2_H_
 #define UKRT_AIE2_H_
 
