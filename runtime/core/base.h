@@ -43,22 +43,35 @@ constexpr uintptr_t bits_beyond(Index a, int bits) { return static_cast<uintptr_
 constexpr int floor_log2(uint32_t a) { return 31 - __builtin_clz(a); }
 
 // __builtin_mul_overflow for Index or uintptr_t, which a build may do without. `a` is not negative.
+#ifndef UKRT_NO_MUL_OVERFLOW
 template <class T>
 UKRT_INLINE constexpr bool mul_overflows(T a, T b, T* product) {
-#ifndef UKRT_NO_MUL_OVERFLOW
   return __builtin_mul_overflow(a, b, product);
+}
 #else
-  // In halves, since Clang turns a wider product or a division back into the builtin.
+template <class T>
+constexpr T kMost = static_cast<T>(static_cast<T>(-1) < T{0} ? INTPTR_MAX : UINTPTR_MAX);
+
+// In halves, since Clang turns a wider product or a division back into the builtin. One copy serves
+// every caller, as such a build has little program memory.
+template <class T>
+__attribute__((noinline)) constexpr bool overflows_in_halves(T a, T b) {
   constexpr int kHalf = kIndexBits / 2;
   const bool negative = b < T{0};
   const auto x = static_cast<uintptr_t>(a);
   const uintptr_t y = negative ? 0 - static_cast<uintptr_t>(b) : static_cast<uintptr_t>(b);
   const uintptr_t small = x < y ? x : y, large = x < y ? y : x;
   const uintptr_t upper = (large >> kHalf) * small + ((large << kHalf >> kHalf) * small >> kHalf);
-  *product = static_cast<T>(x * static_cast<uintptr_t>(b));
-  return (small | upper) >> kHalf != 0 || (*product < T{0}) != (negative && x != 0);
-#endif
+  return (small | upper) >> kHalf != 0 || x * y > uintptr_t{kMost<T>} + (negative ? 1 : 0);
 }
+
+template <class T>
+UKRT_INLINE constexpr bool mul_overflows(T a, T b, T* product) {
+  *product = static_cast<T>(static_cast<uintptr_t>(a) * static_cast<uintptr_t>(b));
+  if (!__builtin_constant_p(a)) return overflows_in_halves(a, b);
+  return a != 0 && (b > kMost<T> / a || b < ~kMost<T> / a);
+}
+#endif
 
 template <class T>
 constexpr void exchange(T& a, T& b) {
