@@ -34,11 +34,7 @@ void write_samples(void* buffer, Element element, Index count, int32_t scale) {
   }
 }
 
-#if UKRT_AIE2_STRIDES == 4
 #define UKRT_DENSE(x, tiles, tile) x, 0, 0, 0, Size::tiles *Size::tile, Size::tile
-#else
-#define UKRT_DENSE(x, tiles, tile) x, 0
-#endif
 #define UKRT_OUT UKRT_DENSE(c, kM, kOutTile)
 #define UKRT_OPERANDS UKRT_DENSE(a, kM, kLhsTile), UKRT_DENSE(b, kK, kRhsTile), UKRT_OUT
 

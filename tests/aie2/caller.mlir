@@ -1,4 +1,5 @@
-// Calls the entry points as IREE does with strided_outer_dims(4): base, offset and four strides.
+// Calls the entry points as IREE does. Each buffer is a base and an offset, and for the names without
+// a size four strides.
 
 !lhs = memref<1x1x8x16x4x8xbf16>
 !rhs = memref<1x1x16x8x8x4xbf16>
@@ -64,5 +65,40 @@ func.func @accumulate_in_blocks(%lhs: !deep_lhs, %rhs: !deep_rhs, %sums: !sums) 
          memref<bf16>, index, index, index, index, index,
          memref<f32>, index, index, index, index, index) -> ()
   }
+  return
+}
+
+func.func private @zero_fill_f32_64x64(memref<f32>, index)
+func.func private @matmul_bf16_bf16_f32_64x64x64_4x8x4(memref<bf16>, index, memref<bf16>, index,
+                                                       memref<f32>, index)
+
+func.func @sized_rank_4(%lhs: memref<8x16x4x8xbf16>, %rhs: memref<16x8x8x4xbf16>,
+                        %out: memref<16x16x4x4xf32>) {
+  %a:10 = memref.extract_strided_metadata %lhs : memref<8x16x4x8xbf16> -> memref<bf16>,
+      index, index, index, index, index, index, index, index, index
+  %b:10 = memref.extract_strided_metadata %rhs : memref<16x8x8x4xbf16> -> memref<bf16>,
+      index, index, index, index, index, index, index, index, index
+  %c:10 = memref.extract_strided_metadata %out : memref<16x16x4x4xf32> -> memref<f32>,
+      index, index, index, index, index, index, index, index, index
+  func.call @zero_fill_f32_64x64(%c#0, %c#1) : (memref<f32>, index) -> ()
+  func.call @matmul_bf16_bf16_f32_64x64x64_4x8x4(%a#0, %a#1, %b#0, %b#1, %c#0, %c#1)
+    : (memref<bf16>, index, memref<bf16>, index, memref<f32>, index) -> ()
+  return
+}
+
+!second_lhs = memref<1x1x8x16x4x8xbf16, strided<[4096, 4096, 512, 32, 8, 1], offset: 4096>>
+!third_rhs = memref<1x1x16x8x8x4xbf16, strided<[4096, 4096, 256, 32, 4, 1], offset: 8192>>
+!fourth_out = memref<1x1x16x16x4x4xf32, strided<[4096, 4096, 256, 16, 4, 1], offset: 12288>>
+
+func.func @sized_rank_6(%lhs: !second_lhs, %rhs: !third_rhs, %out: !fourth_out) {
+  %a:14 = memref.extract_strided_metadata %lhs : !second_lhs -> memref<bf16>,
+      index, index, index, index, index, index, index, index, index, index, index, index, index
+  %b:14 = memref.extract_strided_metadata %rhs : !third_rhs -> memref<bf16>,
+      index, index, index, index, index, index, index, index, index, index, index, index, index
+  %c:14 = memref.extract_strided_metadata %out : !fourth_out -> memref<f32>,
+      index, index, index, index, index, index, index, index, index, index, index, index, index
+  func.call @zero_fill_f32_64x64(%c#0, %c#1) : (memref<f32>, index) -> ()
+  func.call @matmul_bf16_bf16_f32_64x64x64_4x8x4(%a#0, %a#1, %b#0, %b#1, %c#0, %c#1)
+    : (memref<bf16>, index, memref<bf16>, index, memref<f32>, index) -> ()
   return
 }

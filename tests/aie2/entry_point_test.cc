@@ -69,6 +69,7 @@ struct Build {
 };
 
 constexpr Build kModel = {nullptr, Abi::kFourStrides};
+constexpr Build kModelSized = {nullptr, Abi::kNoStrides};
 
 Params dense(const Row& row, Index m, Index n, Index k) {
   return dense_mmt4d(row.flags, row.tile, m / row.tile.M0, n / row.tile.N0, k / row.tile.K0);
@@ -140,31 +141,43 @@ void test_zero(const Build& build, const std::string& name, const Params& layout
   EXPECT_TRUE(product.output_is(0)) << name;
 }
 
-TEST(Aie2EntryPoints, TakeFourStrides) {
+TEST(Aie2EntryPoints, TakeFourStridesWithoutASize) {
   for (const Row& row : kRows) {
     const Params p = iree_layout(row, 64, 64, 64, 3);
     test_matmul(kModel, "matmul_" + row.name, p);
     test_zero(kModel, "zero_" + row.name, p);
+    const Build build = {UKRT_OTHER_SIZES, Abi::kFourStrides};
+    test_matmul(build, "matmul_" + row.name, iree_layout(row, 20, 24, 48, 1));
+    test_zero(build, "zero_" + row.name, iree_layout(row, 20, 24, 48, 1));
   }
-  test_matmul(kModel, "matmul_i8_i8_i32_64x64x64_4x8x8", iree_layout(kRows[2], 64, 64, 64, 1));
   test_zero(kModel, "zero_bf16", iree_layout(kRows[0], 64, 64, 64, 1));
   test_zero(kModel, "zero_f32", iree_layout(kRows[1], 64, 64, 64, 1));
   test_zero(kModel, "zero_i32", iree_layout(kRows[2], 64, 64, 64, 1));
 }
 
-TEST(Aie2EntryPoints, TakeNoStridesAndHaveSizedNames) {
-  const Build build = {UKRT_NO_STRIDES, Abi::kNoStrides};
+void test_sized_names(const Build& build, Index m, Index n, Index k) {
+  const std::string m_by_n = std::to_string(m) + "x" + std::to_string(n);
   for (const Row& row : kRows) {
-    const Params ragged = iree_layout(row, 20, 24, 48, 0);
-    const Params smallest = iree_layout(row, 4, 8, 16, 0);
-    const std::string out = row.name.substr(row.name.find('_'));
-    test_matmul(build, "matmul_" + row.name, ragged);
-    test_matmul(build, "matmul_" + row.operands + "_20x24x48_" + row.tile_name, ragged);
-    test_matmul(build, "matmul_" + row.operands + "_4x8x16_" + row.tile_name, smallest);
-    test_zero(build, "zero" + out, ragged);
-    test_zero(build, "zero" + out + "_20x24", ragged);
-    test_zero(build, "zero_fill" + out + "_4x8", smallest);
+    const std::string name =
+        "matmul_" + row.operands + "_" + m_by_n + "x" + std::to_string(k) + "_" + row.tile_name;
+    SCOPED_TRACE(name);
+    const Params layout = iree_layout(row, m, n, k, 0);
+    expect_like_struct_abi(layout, true, [&](const Params& p) { build.matmul(name, p); });
+    test_zero(build, "zero_fill" + row.name.substr(row.name.find('_')) + "_" + m_by_n, layout);
   }
+}
+
+TEST(Aie2EntryPoints, TakeNoStridesWithASize) {
+  test_sized_names(kModelSized, 64, 64, 64);
+  test_sized_names({UKRT_OTHER_SIZES, Abi::kNoStrides}, 20, 24, 48);
+  test_sized_names({UKRT_OTHER_SIZES, Abi::kNoStrides}, 4, 8, 16);
+}
+
+// A caller of one of these would be passing strides, so it must not link.
+TEST(Aie2EntryPoints, HaveNoSizedNameThatIreeAmdAieDoesNotEmit) {
+  EXPECT_NE(dlsym(RTLD_DEFAULT, "zero_fill_f32_64x64"), nullptr);
+  EXPECT_EQ(dlsym(RTLD_DEFAULT, "zero_f32_64x64"), nullptr);
+  EXPECT_EQ(dlsym(RTLD_DEFAULT, "matmul_bf16_bf16_f32_64x64x64_4x8x4_acc"), nullptr);
 }
 
 TEST(Aie2EntryPoints, TakeThreePointers) {
@@ -180,12 +193,13 @@ TEST(Aie2EntryPoints, TakeThreePointers) {
   }
 }
 
-// The trap's signal depends on the host. An abort would be the model's, after a missed check.
+// The model traps at the error event, with a signal that depends on the host. An abort would be the
+// model's, after a missed check.
 bool trapped(int status) {
   return WIFSIGNALED(status) && (WTERMSIG(status) == SIGILL || WTERMSIG(status) == SIGTRAP);
 }
 
-TEST(Aie2EntryPointsDeathTest, TrapOnBadInput) {
+TEST(Aie2EntryPointsDeathTest, StopOnBadInput) {
   const Product product(iree_layout(kRows[0], 64, 64, 64, 0));
   const auto with = [&](Index Params::* field, Index value) {
     Params p = product.p;
@@ -196,6 +210,13 @@ TEST(Aie2EntryPointsDeathTest, TrapOnBadInput) {
   EXPECT_EXIT(kModel.matmul("matmul_bf16_bf16", with(&Params::out_stride1, 16)), trapped, "");
   EXPECT_EXIT(kModel.zero("zero_bf16", with(&Params::out_offset, 8)), trapped, "");
   EXPECT_EXIT(zero_bf16(nullptr, 0, 0, 0, 256, 16), trapped, "");
+  EXPECT_EXIT(kModelSized.zero("zero_fill_bf16_64x64", with(&Params::out_offset, 8)), trapped, "");
+  // These are the four strides of a buffer of rank 4.
+  EXPECT_EXIT(zero_bf16(product.p.out_buffer, 192, 256, 16, 4, 1), trapped, "");
+  for (const auto stride : {&Params::lhs_stride0, &Params::lhs_stride1, &Params::rhs_stride0,
+                            &Params::rhs_stride1, &Params::out_stride0, &Params::out_stride1}) {
+    EXPECT_EXIT(kModel.matmul("matmul_bf16_bf16", with(stride, 0)), trapped, "");
+  }
 }
 
 TEST(Aie2EntryPoints, AccumulateToDepth2048InBlocksOf64) {
@@ -230,8 +251,8 @@ TEST(Aie2SelfTest, PassesUnlessAResultIsWrong) {
   const Pages a(8192), b(8192), c(16384);
   EXPECT_EQ(ukrt_aie2_self_test(a.begin(), b.begin(), c.begin()), 0);
   constexpr auto call_self_test = call<int, void*, void*, void*>;
-  EXPECT_EQ(call_self_test(UKRT_NO_STRIDES, "ukrt_aie2_self_test", a.begin(), b.begin(), c.begin()),
-            0);
+  EXPECT_EQ(
+      call_self_test(UKRT_OTHER_SIZES, "ukrt_aie2_self_test", a.begin(), b.begin(), c.begin()), 0);
   EXPECT_EQ(ukrt_aie2_self_test(a.begin(), a.begin(), c.begin()), 1);
 }
 
@@ -288,6 +309,21 @@ TEST(Aie2Mlir, ChangesExactlyItsWindow) {
   EXPECT_TRUE(std::ranges::is_permutation(changed, window));
   EXPECT_TRUE(whole.gaps_intact());
   EXPECT_NO_THROW(spot_check(p, 4096));
+}
+
+TEST(Aie2Mlir, CallsTheSizedNamesAsIreeAmdAieDoes) {
+  if (mlir_caller() == nullptr) GTEST_SKIP() << "UKRT_AIE2_MLIR_CALLER is not set";
+  Params layout = with_k_major_rhs(with_column_major_tiles(dense(kRows[1], 64, 64, 64), 0));
+  const auto run = [](const char* name) {
+    return [name](const Params& p) {
+      call(mlir_caller(), name, p.lhs_buffer, p.rhs_buffer, p.out_buffer);
+    };
+  };
+  expect_like_struct_abi(layout, false, run("sized_rank_4"));
+  layout.lhs_offset = 4096;
+  layout.rhs_offset = 8192;
+  layout.out_offset = 12288;
+  expect_like_struct_abi(layout, false, run("sized_rank_6"));
 }
 
 TEST(Aie2Mlir, AccumulatesToDepth2048) {

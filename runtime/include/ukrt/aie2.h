@@ -1,5 +1,6 @@
-/* The entry points that AIE compilers call, for sizes fixed at build time. docs/aie2.md has the
- * layouts. They return nothing, so on bad input they stop the core, before they write. */
+/* The strided entry points that AIE compilers call, for a size fixed at build time. docs/aie2.md
+ * has the layouts, and iree-amd-aie's names, which take no strides. They return nothing, so on bad
+ * input they stop the core, before they write. */
 #ifndef UKRT_AIE2_H_
 #define UKRT_AIE2_H_
 
@@ -7,21 +8,15 @@
 
 #include "ukrt/ukernel.h"
 
-/* Must match the build, as IREE's strided_outer_dims must. libukrt_aie2_model has 4. */
-#ifndef UKRT_AIE2_STRIDES
-#define UKRT_AIE2_STRIDES 4
+#ifdef UKRT_AIE2_STRIDES
+#error "UKRT_AIE2_STRIDES is not a setting: these functions always take four strides"
 #endif
 
-/* The parameters of one 6-D buffer, after its element type. Offsets and strides count elements. */
-#if UKRT_AIE2_STRIDES == 4
+/* The parameters of one 6-D buffer, after its element type. Offsets and strides count elements.
+ * stride2 and stride3 lead from tile to tile, and may be zero only along a single tile. */
 #define UKRT_AIE2_BUFFER(x)                                                              \
   *x, int64_t x##_offset, int64_t x##_stride0, int64_t x##_stride1, int64_t x##_stride2, \
       int64_t x##_stride3
-#elif UKRT_AIE2_STRIDES == 0
-#define UKRT_AIE2_BUFFER(x) *x, int64_t x##_offset
-#else
-#error "UKRT_AIE2_STRIDES must be 0 or 4"
-#endif
 
 #define UKRT_AIE2_MATMUL_BUFFERS \
   const void UKRT_AIE2_BUFFER(a), const void UKRT_AIE2_BUFFER(b), void UKRT_AIE2_BUFFER(c)

@@ -10,28 +10,24 @@ import subprocess
 import sys
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[2]
+from device_build import HERE, ROOT, configure, run
+
 STACK_LIMIT = 512
 CODE_LIMIT = 8192
 QEMU = ("qemu-riscv32", "-cpu", "rv32,v=true,vlen=512,vext_spec=v1.0")
-TYPES = ["bf16_bf16", "bf16_f32", "i8_i32", "i8i4_i32", "i16_i32"]
+SIZED_NAMES = {
+    "bf16_bf16": ("matmul_bf16_bf16_bf16_64x64x64_4x8x4", "zero_fill_bf16_64x64"),
+    "bf16_f32": ("matmul_bf16_bf16_f32_64x64x64_4x8x4", "zero_fill_f32_64x64"),
+    "i8_i32": ("matmul_i8_i8_i32_64x64x64_4x8x8", "zero_fill_i32_64x64"),
+    "i8i4_i32": ("matmul_i8_i4_i32_64x64x64_4x16x8", "zero_fill_i32_64x64"),
+    "i16_i32": ("matmul_i16_i16_i32_64x64x64_4x4x4", "zero_fill_i32_64x64"),
+}
+TYPES = list(SIZED_NAMES)
 
 
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, check=False, stdout=subprocess.PIPE, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{done.stdout}failed: {' '.join(map(str, command))}")
-    return done.stdout
-
-
-def build(folder: Path, types: list[str], strides: int, *targets: str) -> Path:
+def build(folder: Path, types: list[str], *targets: str) -> Path:
     """Returns the folder of objects and libraries."""
-    run(
-        *("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DUKRT_WERROR=ON"),
-        *("--toolchain", ROOT / "cmake/toolchains/peano.cmake", f"-DPEANO_INSTALL_DIR={HERE}"),
-        *(f"-DUKRT_AIE2_TYPES={';'.join(types)}", f"-DUKRT_AIE2_STRIDES={strides}"),
-    )
+    configure(folder, f"-DUKRT_AIE2_TYPES={';'.join(types)}")
     run("ninja", "-C", folder, *targets)
     return folder / "lib"
 
@@ -100,7 +96,10 @@ def print_instruction_counts(mm: Path, matmul: str, rhs_tile: int, out_tile: int
 
 
 def check_wide_offset_traps(mm: Path) -> None:
-    """Only a 32-bit target can show this: cut to 32 bits, the offset would be a valid 0."""
+    """The error event is an illegal instruction here.
+
+    Only a 32-bit target can show this: cut to 32 bits, the offset would be a valid 0.
+    """
     image = link_one_call(mm, "matmul_bf16_f32", 32, 16, offset=1 << 32)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     done = subprocess.run([*QEMU, str(image)], check=False, capture_output=True)
@@ -110,22 +109,18 @@ def check_wide_offset_traps(mm: Path) -> None:
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    results = []
-    for strides in (0, 4):
-        lib = build(folder, TYPES, strides)
-        link(["ukrt_aie2_self_test"], lib / "self_test.o", lib / "mm.o")
-        link(["iree_uk_pack", "iree_uk_unpack"], lib / "libukrt_aie2.a")
-        print(f"With {strides} strides:")
-        results += [fits(lib / "mm.o", f"matmul_{name}", f"zero_{name}") for name in TYPES]
-    results += [
-        fits(lib / "mm_three_pointer.o", f"matmul_{name}", f"zero_{name}") for name in TYPES
-    ]
+    lib = build(folder, TYPES)
+    link(["ukrt_aie2_self_test"], lib / "self_test.o", lib / "mm.o")
+    link(["iree_uk_pack", "iree_uk_unpack"], lib / "libukrt_aie2.a")
+    results = [fits(lib / "mm.o", *names) for names in SIZED_NAMES.values()]
+    for file in ("mm.o", "mm_three_pointer.o"):
+        results += [fits(lib / file, f"matmul_{name}", f"zero_{name}") for name in TYPES]
     print_instruction_counts(lib / "mm.o", "matmul_bf16_bf16", 32, 16)
     print_instruction_counts(lib / "mm.o", "matmul_bf16_f32", 32, 16)
     print_instruction_counts(lib / "mm.o", "matmul_i8_i32", 64, 32)
     check_wide_offset_traps(lib / "mm.o")
     for name in TYPES:
-        lib = build(folder, [name], 4, "ukrt_aie2")
+        lib = build(folder, [name], "ukrt_aie2")
         print(f"With only {name}: ", end="")
         results.append(fits(lib / "libukrt_aie2.a", "iree_uk_mmt4d", "iree_uk_fill"))
     if not all(results):
