@@ -15,6 +15,14 @@ using Vector [[gnu::vector_size(Bytes), gnu::aligned(32)]] = Lane;
 template <class Lane, int Bytes>
 using Accumulator = Vector<Lane, Bytes>;
 
+#ifdef UKRT_AIE2_AS_CALLS
+// Each intrinsic is a call instead, so that the IR holds nothing of riscv's.
+template <class Result, class... Operands>
+Result execute(Opcode opcode, int scalar, Operands... operands);
+unsigned get_mode(Mode mode);
+void set_mode(Mode mode, unsigned value);
+void raise_error();
+#else
 // Inline assembly takes only riscv's own vector types.
 __rvv_int8mf2_t register_for(Vector<int8_t, 32>);
 __rvv_int8m1_t register_for(Vector<int8_t, 64>);
@@ -48,5 +56,6 @@ inline unsigned get_mode(Mode /*mode*/) {
 inline void set_mode(Mode /*mode*/, unsigned value) { __asm__ volatile("nop" : : "r"(value)); }
 
 inline void raise_error() { __asm__ volatile("unimp"); }
+#endif
 
 }  // namespace aie2_model
