@@ -62,5 +62,5 @@ function(ukrt_aie2_options target)
   # Inline assembly would hide addresses from Peano's scheduler, if it took it at all.
   # Its legalizer has no rule for a multiply that reports overflow.
   target_compile_definitions(${target} PRIVATE UKRT_NO_INLINE_ASM UKRT_NO_MUL_OVERFLOW
-    $<$<BOOL:${UKRT_SYMBOL_PREFIX}>:UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX}>)
+    UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX})
 endfunction()

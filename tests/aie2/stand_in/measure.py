@@ -111,7 +111,7 @@ def main() -> None:
     folder = Path(sys.argv[1])
     lib = build(folder, TYPES)
     link(["ukrt_aie2_self_test"], lib / "self_test.o", lib / "mm.o")
-    link(["iree_uk_pack", "iree_uk_unpack"], lib / "libukrt_aie2.a")
+    link(["ukrt_iree_uk_pack", "ukrt_iree_uk_unpack"], lib / "libukrt_aie2.a")
     results = [fits(lib / "mm.o", *names) for names in SIZED_NAMES.values()]
     for file in ("mm.o", "mm_three_pointer.o"):
         results += [fits(lib / file, f"matmul_{name}", f"zero_{name}") for name in TYPES]
@@ -122,7 +122,7 @@ def main() -> None:
     for name in TYPES:
         lib = build(folder, [name], "ukrt_aie2")
         print(f"With only {name}: ", end="")
-        results.append(fits(lib / "libukrt_aie2.a", "iree_uk_mmt4d", "iree_uk_fill"))
+        results.append(fits(lib / "libukrt_aie2.a", "ukrt_iree_uk_mmt4d", "ukrt_iree_uk_fill"))
     if not all(results):
         sys.exit(f"the limits are {STACK_LIMIT} bytes of stack and {CODE_LIMIT} of code")
 
