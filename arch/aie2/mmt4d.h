@@ -4,6 +4,7 @@
 
 #include "arch/aie2/fill.h"
 #include "arch/aie2/ops.h"
+#include "arch/aie2/overlap.h"
 #include "runtime/core/mmt4d_call.h"
 #include "runtime/core/region.h"
 
@@ -26,6 +27,15 @@ UKRT_INLINE __attribute__((flatten)) void run_blocks(const Region& region) {
 
 UKRT_INLINE bool has_row_major_tiles(const View<4>& view) {
   return view.stride[2] == view.size[3] && view.stride[3] == 1;
+}
+
+template <Type T>
+UKRT_INLINE bool output_is_input(const Region& r) {
+  constexpr Index kLhsBytes = bytes_of(Op<T>::kRows * Op<T>::kDepth, traits_of(T).lhs_bits);
+  constexpr Index kOutBytes = bytes_of(Op<T>::kRows * Op<T>::kCols, traits_of(T).out_bits);
+  TileGrid out = {r.out, {r.m, r.out_down}, {r.n, r.out_across}, kOutBytes};
+  return share_a_byte(out, {r.lhs, {r.m, r.lhs_tile}, {r.k, r.lhs_step}, kLhsBytes}) ||
+         share_a_byte(out, {r.rhs, {r.n, r.rhs_tile}, {r.k, r.rhs_step}, Op<T>::kRhsBytes});
 }
 
 template <Type T>
@@ -53,6 +63,7 @@ UKRT_INLINE Status run_checked(const Mmt4dCall& call) {
       !is_aligned(r.out, r.out_down, r.out_across)) {
     return IREE_UK_STATUS_MISALIGNED;
   }
+  if (output_is_input<T>(r)) return IREE_UK_STATUS_OUTPUT_IS_INPUT;
   k_major ? run_blocks<Op<T>>(r) : run_blocks<TransposingOp<T>>(r);
   return kOk;
 }

@@ -20,13 +20,14 @@ UKRT_INLINE void copy_element(void* to, const void* from, int bits) {
 
 inline Status move_tiles(Tiling t, uint32_t flags, bool packing, uint32_t padding) {
   if (const Status status = check_tiling(t, flags, packing)) return status;
+  const int bits = static_cast<int>(t.element_bytes) * 8;
+  if (sides_overlap(t, bits, bits)) return IREE_UK_STATUS_OUTPUT_IS_INPUT;
   const View<2>& plain = t.plain;
   Index(&size)[4] = t.tiled.size;
   if (!packing) {  // tiles beyond the matrix are not read
     for (int d = 0; d < 2; ++d) size[d] = ceil_div(plain.size[d], size[d + 2]);
   }
   if (is_empty(t.tiled)) return kOk;
-  const int bits = static_cast<int>(t.element_bytes) * 8;
   for_each_point(t.tiled, [&](Index offset, Index down, Index across, Index i, Index j) {
     Byte* const tiled = address_of(t.tiled.buffer, offset, bits);
     const Index row = down * size[2] + i;

@@ -211,6 +211,9 @@ TEST(Aie2EntryPointsDeathTest, StopOnBadInput) {
   EXPECT_EXIT(kModel.zero("zero_bf16", with(&Params::out_offset, 8)), trapped, "");
   EXPECT_EXIT(zero_bf16(nullptr, 0, 0, 0, 256, 16), trapped, "");
   EXPECT_EXIT(kModelSized.zero("zero_fill_bf16_64x64", with(&Params::out_offset, 8)), trapped, "");
+  Params in_place = product.p;
+  in_place.lhs_buffer = in_place.out_buffer;
+  EXPECT_EXIT(kModel.matmul("matmul_bf16_bf16", in_place), trapped, "");
   // These are the four strides of a buffer of rank 4.
   EXPECT_EXIT(zero_bf16(product.p.out_buffer, 192, 256, 16, 4, 1), trapped, "");
   for (const auto stride : {&Params::lhs_stride0, &Params::lhs_stride1, &Params::rhs_stride0,

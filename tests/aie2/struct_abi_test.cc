@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tests/aie2/layouts.h"
 #include "tools/aie2_model/intrinsics.h"
@@ -102,6 +103,55 @@ TEST(Aie2Mmt4d, RefusesEachMisalignedOffsetAndStride) {
     EXPECT_EQ(iree_uk_mmt4d(&p), IREE_UK_STATUS_MISALIGNED);
   }
   EXPECT_EQ(std::count(out.begin(), out.end(), 0), out.end() - out.begin());
+}
+
+// The numbers of the 32-byte pieces in a matrix of 64-byte tiles. The strides count pieces too.
+std::set<Index> pieces_of(Index first, Index rows, Index down, Index cols, Index across) {
+  std::set<Index> pieces;
+  for (Index at = 0; at < rows * cols * 2; ++at) {
+    pieces.insert(first + at / 2 / cols * down + at / 2 % cols * across + at % 2);
+  }
+  return pieces;
+}
+
+TEST(Aie2Mmt4d, RefusesAnOutputExactlyIfItSharesMemoryWithAnInput) {
+  const Pages shared(1 << 14), apart(1 << 14);
+  Random random(4);
+  int refusals = 0, interleaved = 0;
+  for (int round = 0; round < 400; ++round) {
+    const uint32_t flags = IREE_UK_FLAG_MMT4D_TYPE_BF16BF16F32 | IREE_UK_FLAG_LITERAL_STRIDES;
+    const Index m = random.between(1, 3), n = random.between(1, 3), k = random.between(1, 3);
+    const Index first = random.between(170, 230);
+    const Index down = random.between(-20, 20), across = random.between(-20, 20);
+    const Index out_down = random.pick<Index>({-18, 18}), out_across = random.pick<Index>({-5, 5});
+    const bool is_lhs = random.one_in(2);
+    // clang-format off
+    const Params p = {
+        (is_lhs ? shared : apart).begin(), first * 16, down * 16, across * 16, 8, 1,
+        (is_lhs ? apart : shared).begin(), first * 16, down * 16, across * 16, 8, 1,
+        shared.begin(), Index{200} * 8, out_down * 8, out_across * 8, 4, 1,
+        m, n, k, 4, 4, 8, flags, nullptr};
+    // clang-format on
+    const std::set<Index> in = pieces_of(first, is_lhs ? m : n, down, k, across);
+    const std::set<Index> out = pieces_of(200, m, out_down, n, out_across);
+    const bool meet = std::ranges::any_of(in, [&](Index piece) { return out.contains(piece); });
+    ASSERT_EQ(iree_uk_mmt4d(&p), meet ? IREE_UK_STATUS_OUTPUT_IS_INPUT : IREE_UK_STATUS_OK)
+        << round;
+    refusals += meet ? 1 : 0;
+    interleaved += !meet && *in.begin() < *out.rbegin() && *out.begin() < *in.rbegin() ? 1 : 0;
+  }
+  EXPECT_GT(refusals, 40);
+  EXPECT_GT(interleaved, 40);
+}
+
+TEST(Aie2Pack, RefusesToWorkInPlace) {
+  const Pages memory(1 << 12);
+  iree_uk_pack_params_t p = dense_pack(IREE_UK_FLAG_PACK_TYPE_I8I8, 8, 16, 4, 8);
+  p.in_buffer = p.out_buffer = memory.begin();
+  p.out_offset = 127;
+  EXPECT_EQ(iree_uk_pack(&p), IREE_UK_STATUS_OUTPUT_IS_INPUT);
+  p.out_offset = 128;
+  EXPECT_EQ(iree_uk_pack(&p), IREE_UK_STATUS_OK);
 }
 
 constexpr uint32_t kMoveTypes[] = {IREE_UK_FLAG_FILL_TYPE_I8, IREE_UK_FLAG_FILL_TYPE_BF16,
