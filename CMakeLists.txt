@@ -32,6 +32,7 @@ add_compile_options(${UKRT_WARNINGS})
 
 include(GNUInstallDirs)
 include(cmake/freestanding.cmake)
+include(cmake/headers.cmake)
 include(arch/aie2/entry_points.cmake)
 if(UKRT_IS_AIE2)  # the rest would not fit its 16 KB of program memory
   add_subdirectory(arch/aie2)

@@ -1,14 +1,7 @@
 # The headers, the CMake package and the pkg-config files. Targets install where they are defined.
 include(CMakePackageConfigHelpers)
 
-# The installed header names this build's symbols, so that its users need no flag.
-set(header ${PROJECT_SOURCE_DIR}/runtime/include/ukrt/ukernel.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-file(READ ${header} text)
-string(REPLACE "UKRT_SYMBOL_PREFIX ukrt_" "UKRT_SYMBOL_PREFIX ${UKRT_SYMBOL_PREFIX}" text "${text}")
-file(WRITE ${PROJECT_BINARY_DIR}/installed/ukernel.h "${text}")
-install(DIRECTORY runtime/include/ukrt TYPE INCLUDE PATTERN ukernel.h EXCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/installed/ukernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ukrt)
+ukrt_install_headers(iree_adapter.h matmul.h aie2.h)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/ukrt)
 install(EXPORT ukrt NAMESPACE ukrt:: FILE ukrt-targets.cmake DESTINATION ${package})

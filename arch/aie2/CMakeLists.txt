@@ -27,5 +27,4 @@ foreach(name mm mm_three_pointer self_test)
   install(FILES ${object} TYPE LIB)
 endforeach()
 
-set(headers ${PROJECT_SOURCE_DIR}/runtime/include/ukrt)
-install(FILES ${headers}/aie2.h ${headers}/ukernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ukrt)
+ukrt_install_headers(aie2.h)
