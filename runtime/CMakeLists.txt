@@ -4,14 +4,21 @@ set(arch ${PROJECT_SOURCE_DIR}/arch)
 add_library(ukrt_objects OBJECT)
 ukrt_freestanding_options(ukrt_objects)
 if(NOT UKRT_CORE_ONLY)
-  add_library(ukrt_panels OBJECT $<$<NOT:$<STREQUAL:${UKRT_ARCH},x86_64>>:${arch}/generic/no_panels.cc>)
-  ukrt_freestanding_options(ukrt_panels)
+  add_library(ukrt_any_size OBJECT)
+  ukrt_freestanding_options(ukrt_any_size)
+  target_compile_definitions(ukrt_any_size PRIVATE UKRT_ANY_SIZE)
 endif()
 if(NOT UKRT_ARCH STREQUAL generic)
   add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})
 endif()
-target_sources(ukrt_objects PRIVATE ${arch}/generic/generic.cc ${arch}/${UKRT_ARCH}/tiers.cc
-  core/copy.cc core/gather.cc core/mmt4d.cc core/overlap.cc core/pack.cc core/pack_blocks.cc core/select.cc)
+add_subdirectory(${arch}/generic ${PROJECT_BINARY_DIR}/arch/generic)
+ukrt_list_tiers(ukrt_objects kTiers)
+target_sources(ukrt_objects PRIVATE ${arch}/${UKRT_ARCH}/baseline.cc api/mmt4d.cc check/overlap.cc
+  gemm/gather.cc gemm/plan.cc kernel/select.cc move/copy.cc move/pack.cc move/pack_blocks.cc)
+
+# This code is mostly branches, which -O3 only makes longer.
+set_source_files_properties(api/mmt4d.cc check/overlap.cc gemm/gather.cc gemm/plan.cc move/pack_blocks.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,>:-O2>)
 
 add_library(ukrt_headers INTERFACE)
 target_include_directories(ukrt_headers INTERFACE
@@ -19,15 +26,15 @@ target_include_directories(ukrt_headers INTERFACE
 set_target_properties(ukrt_headers PROPERTIES EXPORT_NAME headers)
 target_compile_definitions(ukrt_headers INTERFACE $<BUILD_INTERFACE:UKRT_SYMBOL_PREFIX=${UKRT_SYMBOL_PREFIX}>)
 
-add_library(ukrt_struct_abi OBJECT bindings/struct_abi.cc bindings/queries.cc bindings/status.cc)
+add_library(ukrt_struct_abi OBJECT api/struct_abi.cc api/queries.cc api/status.cc)
 ukrt_freestanding_options(ukrt_struct_abi)
 target_link_libraries(ukrt_struct_abi PRIVATE ukrt_headers)
 
-add_library(ukrt_adapter OBJECT bindings/iree_adapter.cc)
+add_library(ukrt_adapter OBJECT api/iree_adapter.cc)
 ukrt_freestanding_options(ukrt_adapter)
 
 foreach(target ukrt_objects ukrt_struct_abi ukrt_adapter)
-  target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/core/local_libc.h)
+  target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/local_libc.h)
 endforeach()
 
 # Adds the library ukrt::<name>, in a file named after `file`.
@@ -43,7 +50,7 @@ function(ukrt_add_library name file kind)
 endfunction()
 install(TARGETS ukrt_headers EXPORT ukrt)
 
-ukrt_add_library(core ukrt_core STATIC $<TARGET_OBJECTS:ukrt_struct_abi> bindings/baseline_cpu.cc)
+ukrt_add_library(core ukrt_core STATIC $<TARGET_OBJECTS:ukrt_struct_abi> api/baseline_cpu.cc)
 ukrt_freestanding_options(ukrt_core)
 ukrt_add_library(iree ukrt_iree STATIC $<TARGET_OBJECTS:ukrt_adapter>)
 get_property(has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
@@ -56,5 +63,5 @@ if(NOT UKRT_CORE_ONLY)
 endif()
 option(UKRT_PYTHON "Build the Python module, as pip does" OFF)
 if(UKRT_PYTHON)
-  add_subdirectory(bindings/python)
+  add_subdirectory(api/python)
 endif()

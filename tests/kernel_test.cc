@@ -32,10 +32,11 @@ TEST_P(EachKernel, BitsDoNotDependOnHowTheWorkIsSplit) {
                               &kernel.cpu_bits);
     if (row_major) make_lhs_row_major(params);
     const Mmt4dWorkload work(params);
+    work.out.spoil();
     require(iree_uk_mmt4d(&work.p));
     const std::vector<uint8_t> whole = bytes_of(work.out);
     for (const int parts : {3, 10, 13}) {
-      std::fill(work.out.begin(), work.out.end(), 0);
+      work.out.spoil();
       for (int part = 0; part < parts; ++part) {
         iree_uk_mmt4d_params_t piece;
         require(iree_uk_mmt4d_split(&work.p, part, parts, &piece));
@@ -57,13 +58,17 @@ TEST(CacheBlocking, ChangesNoBit) {
       const Index tile_bytes = tile.N0 * run_of(type.rhs, tile.K0) * bits_of(type.rhs) / 8;
       const Mmt4dWorkload work(
           dense_mmt4d(type.flags, tile, 2, 9, 70'000 / tile_bytes, &tier.cpu_bits));
+      work.out.spoil();
       require(iree_uk_mmt4d(&work.p));
       EXPECT_NO_THROW(spot_check(work.p, 4));
       const std::vector<uint8_t> whole = bytes_of(work.out);
-      iree_uk_mmt4d_params_t last;
-      require(iree_uk_mmt4d_split(&work.p, 17, 18, &last));
-      ASSERT_EQ(last.M * last.N, 1);
-      require(iree_uk_mmt4d(&last));
+      work.out.spoil();
+      for (int part = 0; part < 18; ++part) {
+        iree_uk_mmt4d_params_t one_tile;
+        require(iree_uk_mmt4d_split(&work.p, part, 18, &one_tile));
+        ASSERT_EQ(one_tile.M * one_tile.N, 1);
+        require(iree_uk_mmt4d(&one_tile));
+      }
       EXPECT_EQ(bytes_of(work.out), whole);
     }
   }

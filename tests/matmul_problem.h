@@ -57,13 +57,7 @@ struct Problem {
     for (Index i = 0; i < count; ++i) randomise_inputs(item(i), random);
   }
 
-  [[nodiscard]] ukrt_matmul_params_t item(Index i) const {
-    ukrt_matmul_params_t one = p;
-    one.a.data = static_cast<const char*>(p.a.data) + i * batch.a_stride * a.bits / 8;
-    one.b.data = static_cast<const char*>(p.b.data) + i * batch.b_stride * b.bits / 8;
-    one.out.data = static_cast<char*>(p.out.data) + i * batch.out_stride * out.bits / 8;
-    return one;
-  }
+  [[nodiscard]] ukrt_matmul_params_t item(Index i) const { return item_of(p, batch, i); }
 
   // From the same old output each time, which is all NaN unless it is added to.
   std::vector<uint8_t> run() {

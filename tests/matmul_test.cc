@@ -30,7 +30,10 @@ void try_random_problem(uint64_t seed, std::initializer_list<Index> largest_size
 
   std::vector<uint32_t> bias(static_cast<size_t>(n));
   random.fill(is_float(type.out) ? Element::kF32 : Element::kS16, bias.data(), n);
-  if (random.one_in(3)) p.bias = bias.data();
+  // The reference would round the bias in as one more step.
+  const bool each_step = bits_of(type.out) == 16 && random.one_in(3);
+  if (each_step) p.flags |= IREE_UK_FLAG_MMT4D_ROUND_EACH_STEP;
+  if (!each_step && random.one_in(3)) p.bias = bias.data();
   if (random.one_in(4)) {
     p.flags |= UKRT_MATMUL_FLAG_CLAMP;
     p.clamp_low = -1;
@@ -68,13 +71,10 @@ TEST(Matmul, EveryEdgeOnEveryTier) {
     EXPECT_EQ(test_whole_matmuls(kernel), "") << name_of(kernel);
 }
 
-// For panel kernels: rows a power of two apart are read a few at a time, long columns far apart,
-// and low bands sum in another order.
+// Rows a power of two apart are read a few at a time, long columns far apart,
+// and low strips sum in another order.
 TEST(Large, FewRowsKeepTheirBitsHoweverTheyAreShared) {
-  std::vector<iree_uk_kernel_t> tiers = runnable_tiers();
-  std::erase_if(tiers, [](auto& tier) { return !std::string_view(tier.tier).starts_with("avx"); });
-  if (tiers.empty()) GTEST_SKIP() << "this CPU has no panel kernels";
-  for (const iree_uk_kernel_t& tier : tiers) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
     for (const char* name : {"f32", "bf16", "s8"}) {
       for (const Index m : {1, 2, 7, 8, 13, 31}) {
         for (const auto& [n, k] :

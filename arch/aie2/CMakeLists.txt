@@ -11,8 +11,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 add_compile_options(-fno-unroll-loops)  # program memory is scarce; the register block asks by pragma
 set(settings TYPES ${UKRT_AIE2_TYPES} SIZES ${UKRT_AIE2_SIZES} B_COL_MAJ ${UKRT_AIE2_B_COL_MAJ})
 
-add_library(ukrt_aie2 STATIC struct_abi.cc ${PROJECT_SOURCE_DIR}/runtime/bindings/status.cc
-            ${PROJECT_SOURCE_DIR}/runtime/core/overlap.cc)
+add_library(ukrt_aie2 STATIC struct_abi.cc ${PROJECT_SOURCE_DIR}/runtime/api/status.cc
+            ${PROJECT_SOURCE_DIR}/runtime/check/overlap.cc)
 ukrt_aie2_options(ukrt_aie2 ${settings})
 install(TARGETS ukrt_aie2)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/aie2/target.h"
-#include "runtime/core/tiling.h"
+#include "runtime/check/tiling.h"
 
 namespace ukrt::aie2 {
 namespace {

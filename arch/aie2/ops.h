@@ -3,13 +3,13 @@
 #pragma once
 
 #include "arch/aie2/target.h"
-#include "runtime/core/types.h"
+#include "runtime/kernel/op.h"
 
 namespace ukrt::aie2 {
 namespace {
 
 template <class Sums, int Cols, int Depth, class Lhs, class Rhs, int RhsBytes>
-struct Tiles {
+struct Tiles : OpDefaults {
   using Acc = Sums;
   static constexpr int kRows = 4, kCols = Cols, kDepth = Depth, kRhsBytes = RhsBytes;
 
@@ -35,6 +35,7 @@ struct Op<Type::kBf16> : Tiles<v16accfloat, 4, 8, v32bfloat16, v32bfloat16, 64> 
 
 template <>
 struct Op<Type::kBf16ToBf16> : Op<Type::kBf16> {
+  static constexpr bool kNarrows = true;
   static UKRT_INLINE Acc load_narrow(const Byte* at, Index) {
     return ups_to_v16accfloat(load_vector<v16bfloat16>(at));
   }

@@ -2,7 +2,7 @@
 // which a matmul here has neither the stack nor the instructions for.
 #pragma once
 
-#include "runtime/core/overlap.h"
+#include "runtime/check/overlap.h"
 
 namespace ukrt::aie2 {
 namespace {

@@ -21,7 +21,6 @@ UKRT_INLINE void copy_element(void* to, const void* from, int bits) {
 inline Status move_tiles(Tiling t, uint32_t flags, bool packing, uint32_t padding) {
   if (const Status status = check_tiling(t, flags, packing)) return status;
   const int bits = static_cast<int>(t.element_bytes) * 8;
-  if (sides_overlap(t, bits, bits)) return IREE_UK_STATUS_OUTPUT_IS_INPUT;
   const View<2>& plain = t.plain;
   Index(&size)[4] = t.tiled.size;
   if (!packing) {  // tiles beyond the matrix are not read

@@ -1,7 +1,7 @@
 // What Peano says without an intrinsic. It includes the intrinsics' header by itself.
 #pragma once
 
-#include "runtime/core/base.h"
+#include "runtime/base.h"
 
 // Goes before a loop of `count` turns. A false promise miscompiles, so the host model checks it.
 #ifndef UKRT_MIN_TRIPS

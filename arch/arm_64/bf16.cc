@@ -1,6 +1,5 @@
 // bf16: bfmmla on 8x8x4 tiles. It flushes subnormals, and rounds its sums to odd.
 #include "arch/arm_64/matrix_op.h"
-#include "arch/arm_64/tiers.h"
 
 namespace ukrt {
 namespace {
@@ -19,8 +18,6 @@ constexpr auto kTable =
 
 }  // namespace
 
-constexpr Tier kBf16Tier = {"bf16",        IREE_UK_CPU_ARM_64_BF16, kTable.kernels,
-                            kTable.starts, kArmv82L2Bytes,          nullptr,
-                            nullptr};
+UKRT_TIER(bf16, IREE_UK_CPU_ARM_64_BF16, kArmv82L2Bytes);
 
 }  // namespace ukrt

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arch/arm_64/neon.h"
-#include "runtime/core/block_op.h"
-#include "runtime/core/region.h"
+#include "runtime/kernel/block_op.h"
+#include "runtime/kernel/strip.h"
 
 namespace ukrt {
 namespace {
@@ -56,11 +56,10 @@ struct BlockDotOp : BlockScaledOp<Neon, Dot, T, 8> {
 // Each output has an integer sum and a float one, so four rows take half of the registers.
 template <Type T, class OneRow, class Op = OneRow>
 consteval auto block_scaled_tiles() {
-  constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
   constexpr Shape kFourRows = {8, 4 / Op::kRows, 1};
-  return join(kernel<OneRow, Shape{8, 1, 1}>(T, 1, kDepth),
-              kernel<Op, Shape{8, 2 / Op::kRows, 1}>(T, 2, kDepth),
-              kernel<Op, kFourRows>(T, 4, kDepth), kernel<Op, kFourRows>(T, 8, kDepth));
+  return kernel(T, 8, IREE_UK_BLOCK_DEPTH, strip<OneRow, Shape{8, 1, 1}>(),
+                strip<Op, Shape{8, 2 / Op::kRows, 1}>(), strip<Op, kFourRows>(),
+                strip<Op, kFourRows, 8>());
 }
 
 }  // namespace

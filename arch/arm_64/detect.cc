@@ -6,8 +6,8 @@
 #include <sys/auxv.h>
 #endif
 
-#include "runtime/core/tier.h"
 #include "runtime/host/cpu.h"
+#include "runtime/kernel/tier.h"
 
 namespace ukrt {
 namespace {

@@ -1,7 +1,7 @@
 // dotprod: sdot and udot add four products of bytes in each lane.
 #include "arch/arm_64/block_dot_op.h"
 #include "arch/arm_64/lane_op.h"
-#include "arch/arm_64/tiers.h"
+#include "runtime/kernel/any_size.h"
 
 namespace ukrt {
 namespace {
@@ -41,9 +41,10 @@ struct Plus128 {
 
 // No instruction here mixes signs. So the rhs gains 128, and each sum loses 128 times its row's.
 struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
+  static constexpr uint8_t kOffset = 128;
   template <int Rows>
-  static UKRT_INLINE void row_offsets(const Byte* lhs, Index row, Index step, Index steps,
-                                      int32_t* offsets) {
+  static UKRT_INLINE void find_excess(const Byte* lhs, Index row, Index step, Index steps,
+                                      int32_t* excess) {
     Words sums[Rows];
     UKRT_UNROLL
     for (Words& sum : sums) sum = Words{};
@@ -54,23 +55,32 @@ struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
         sums[i] = vpadalq_u16(sums[i], vpaddlq_u8(u8(load_lhs(lhs + i * row, row, step).rows)));
     }
     UKRT_UNROLL
-    for (int i = 0; i < Rows; ++i) offsets[i] = static_cast<int32_t>(sums[i][0] * 128);
+    for (int i = 0; i < Rows; ++i) excess[i] = static_cast<int32_t>(sums[i][0] * kOffset);
   }
-  static UKRT_INLINE Acc offset(Acc sums, int32_t by) {
+  static UKRT_INLINE Acc less_excess(Acc sums, int32_t by) {
     return {sums.first - splat<Words>(by), sums.second - splat<Words>(by)};
   }
 };
 
+#ifdef UKRT_ANY_SIZE
+struct SdotMath {
+  using Acc = int32x4_t;
+  static UKRT_INLINE Acc mac(Acc sum, Words a, Words b) { return vdotq_s32(sum, s8(a), s8(b)); }
+  static UKRT_INLINE Acc add(Acc a, Acc b) { return vaddq_s32(a, b); }
+};
+
+using S8Op = ByFirstLane<PlainWordOp<Neon, SdotMath, AsWords<Neon>, AsWords<Neon>>, Sdot>;
+constexpr auto kTable = kernel_table(any_size<S8Op, 4>(Type::kS8, kS8));
+#else
 constexpr auto kTable = kernel_table(
     lane_tiles<LaneOp<Sdot, 4, Plain, Plain>>(Type::kS8, 4), lane_tiles<U8S8Op>(Type::kU8S8, 4),
     lane_tiles<LaneOp<Sdot, 8, EvenThenOdd, S4Bytes>>(Type::kS8S4, 8),
     block_scaled_tiles<Type::kQ8Q4, BlockDotOp<Sdot, Type::kQ8Q4>>(),
     block_scaled_tiles<Type::kQ8Q8, BlockDotOp<Sdot, Type::kQ8Q8>>());
+#endif
 
 }  // namespace
 
-constexpr Tier kDotprodTier = {
-    "dotprod", IREE_UK_CPU_ARM_64_DOTPROD, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr,
-    nullptr};
+UKRT_TIER(dotprod, IREE_UK_CPU_ARM_64_DOTPROD, kArmv82L2Bytes);
 
 }  // namespace ukrt

@@ -1,6 +1,5 @@
 // fp16fml: fmlal multiplies f16 as they are, and keeps the sums in f32.
 #include "arch/arm_64/lane_op.h"
-#include "arch/arm_64/tiers.h"
 
 namespace ukrt {
 namespace {
@@ -22,8 +21,6 @@ constexpr auto kTable = kernel_table(also_for(Type::kF16ToF16, lane_tiles<F16Op>
 
 }  // namespace
 
-constexpr Tier kFp16fmlTier = {
-    "fp16fml", IREE_UK_CPU_ARM_64_FP16FML, kTable.kernels, kTable.starts, kArmv82L2Bytes, nullptr,
-    nullptr};
+UKRT_TIER(fp16fml, IREE_UK_CPU_ARM_64_FP16FML, kArmv82L2Bytes);
 
 }  // namespace ukrt

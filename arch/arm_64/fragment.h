@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/arm_64/neon.h"
-#include "runtime/core/region.h"
+#include "runtime/kernel/strip.h"
 
 namespace ukrt {
 namespace {
@@ -50,8 +50,9 @@ struct SquareLayout {
 };
 
 // The part of an op that does not multiply. Out is the form of a 16-bit output.
-template <class Layout, class Math, class Out>
-struct Fragment : Layout {
+template <class Sums, class Math, class Out>
+struct Fragment : Sums, OpDefaults {
+  static constexpr bool kNarrows = !__is_same(Out, NoNarrowOutput);
   using Sum = typename Math::Sum;
   using Acc = Two<Sum>;
 
@@ -65,26 +66,30 @@ struct Fragment : Layout {
     return both_as<Sum>(Pair{plus(x.first, y.first), plus(x.second, y.second)});
   }
   static UKRT_INLINE Acc load_out(const Byte* at, Index row) {
-    return both_as<Sum>(Layout::template read<Plain>(at, row));
+    return both_as<Sum>(Sums::template read<Plain>(at, row));
   }
   static UKRT_INLINE void store_out(Byte* at, Index row, Acc sums) {
-    Layout::template write<Plain>(at, row, both_as<Words>(sums));
+    Sums::template write<Plain>(at, row, both_as<Words>(sums));
   }
-  static UKRT_INLINE Acc load_narrow(const Byte* at, Index row)
-    requires requires { typename Out::Raw; }
-  {
-    return both_as<Sum>(Layout::template read<Out>(at, row));
+  static UKRT_INLINE Acc load_narrow(const Byte* at, Index row) {
+    return both_as<Sum>(Sums::template read<Out>(at, row));
   }
   static UKRT_INLINE void store_narrow(Byte* at, Index row, Acc sums) {
-    Layout::template write<Out>(at, row, both_as<Words>(sums));
+    Sums::template write<Out>(at, row, both_as<Words>(sums));
   }
 };
 
-// A table row whose block is one tile. Four pipes need 32 sums to hide a multiply-add's latency, so
+// A strip whose block is one tile. Four pipes need 32 sums to hide a multiply-add's latency, so
 // smaller tiles split K into chains.
 template <class Op, int M0, int N0 = 8, int Chains = most(1, 32 / (M0 * N0))>
-consteval auto tile(Type type, int k0) {
-  return kernel<Op, Shape{N0, M0 / Op::kRows, 1, Chains}>(type, M0, k0);
+consteval Strip tile() {
+  return strip<Op, Shape{N0, M0 / Op::kRows, 1, Chains}>();
+}
+
+// For ops that take two rows at once.
+consteval Kernels<1> gathering(Kernels<1> row) {
+  row.at->gathers_rows = true;
+  return row;
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // i8mm: smmla and usmmla. It uses nothing of dotprod, whose bit a caller may leave clear.
 #include "arch/arm_64/block_dot_op.h"
 #include "arch/arm_64/matrix_op.h"
-#include "arch/arm_64/tiers.h"
 
 namespace ukrt {
 namespace {
@@ -107,14 +106,12 @@ consteval auto block_matrix_tiles() {
 constexpr auto kTable =
     kernel_table(matrix_tiles<S8Op>(Type::kS8, 8), matrix_tiles<U8S8Op>(Type::kU8S8, 8),
                  // More chains or more rows would leave no room for the unpacked nibbles.
-                 tile<S8S4Op<1>, 1, 8, 2>(Type::kS8S4, 16), tile<S8S4Op<2>, 2>(Type::kS8S4, 16),
-                 tile<S8S4Op<2>, 4>(Type::kS8S4, 16), block_matrix_tiles<Type::kQ8Q4>(),
-                 block_matrix_tiles<Type::kQ8Q8>());
+                 gathering(kernel(Type::kS8S4, 8, 16, tile<S8S4Op<1>, 1, 8, 2>(),
+                                  tile<S8S4Op<2>, 2>(), tile<S8S4Op<2>, 4>())),
+                 block_matrix_tiles<Type::kQ8Q4>(), block_matrix_tiles<Type::kQ8Q8>());
 
 }  // namespace
 
-constexpr Tier kI8mmTier = {"i8mm",        IREE_UK_CPU_ARM_64_I8MM, kTable.kernels,
-                            kTable.starts, kArmv82L2Bytes,          nullptr,
-                            nullptr};
+UKRT_TIER(i8mm, IREE_UK_CPU_ARM_64_I8MM, kArmv82L2Bytes);
 
 }  // namespace ukrt

@@ -50,10 +50,23 @@ struct LaneOp : Fragment<RowLayout, Math, Out> {
   }
 };
 
+// A word op for kernels of any size. A broadcast would take a turn on the vector pipes, so outer
+// products take their lhs from the first lane instead.
+template <class Op, class Math>
+struct ByFirstLane : Op {
+  using Op::mac;
+  using Acc = typename Op::Acc;
+  static UKRT_INLINE LhsLane<0> load_lhs(const Byte* at, Index /*row*/, Index /*step*/) {
+    return {load_first<Words, 4>(at)};
+  }
+  static UKRT_INLINE Acc mac(Acc sum, LhsLane<0> lhs, Words rhs) {
+    return Math::template mac<0, 0>(sum, lhs.rows, rhs);
+  }
+};
+
 template <class Op>
 consteval auto lane_tiles(Type type, int k0) {
-  return join(tile<Op, 1>(type, k0), tile<Op, 2>(type, k0), tile<Op, 4>(type, k0),
-              tile<Op, 8>(type, k0));
+  return kernel(type, 8, k0, tile<Op, 1>(), tile<Op, 2>(), tile<Op, 4>(), tile<Op, 8>());
 }
 
 }  // namespace

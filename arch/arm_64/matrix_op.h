@@ -41,8 +41,8 @@ struct MatrixOp : Fragment<SquareLayout<Rows>, Math, Out> {
 
 template <template <int> class Op>
 consteval auto matrix_tiles(Type type, int k0) {
-  return join(tile<Op<1>, 1>(type, k0), tile<Op<2>, 2>(type, k0), tile<Op<2>, 4>(type, k0),
-              tile<Op<2>, 8>(type, k0));
+  return gathering(
+      kernel(type, 8, k0, tile<Op<1>, 1>(), tile<Op<2>, 2>(), tile<Op<2>, 4>(), tile<Op<2>, 8>()));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Neon, which every AArch64 CPU has. Floats widen to f32 for fmla, and integers to s16 for smlal.
 #include "arch/arm_64/lane_op.h"
-#include "arch/arm_64/tiers.h"
-#include "runtime/core/rowwise_simd.h"
+#include "runtime/kernel/any_size.h"
+#include "runtime/simd/rowwise_simd.h"
 
 namespace ukrt {
 namespace {
@@ -47,26 +47,32 @@ using WideningOp = LaneOp<Fmla, 2, Half, Half, Half>;
 
 template <class Op>
 consteval auto nibble_tiles(Type type) {
-  return join(tile<Op, 1, 16>(type, 2), tile<Op, 2, 16>(type, 2), tile<Op, 4, 16>(type, 2));
+  return kernel(type, 16, 2, tile<Op, 1, 16>(), tile<Op, 2, 16>(), tile<Op, 4, 16>());
 }
 
 using S8 = S8Pairs<Neon>;
 
-constexpr auto kTable =
-    kernel_table(lane_tiles<LaneOp<Fmla, 4, Plain, Plain>>(Type::kF32, 1),
-                 also_for(Type::kF16ToF16, lane_tiles<WideningOp<F16<Neon>>>(Type::kF16, 1)),
-                 also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<NeonBf16>>(Type::kBf16, 1)),
-                 lane_tiles<LaneOp<Smlal, 2, Plain, Plain>>(Type::kS16, 1),
-                 lane_tiles<LaneOp<Smlal, 2, Plain, S8>>(Type::kS16S8, 1),
-                 lane_tiles<LaneOp<Smlal, 1, S8, S8>>(Type::kS8, 1),
-                 lane_tiles<LaneOp<Smlal, 1, U8Pairs<Neon>, S8>>(Type::kU8S8, 1),
-                 nibble_tiles<LaneOp<Smlal, 2, S8, S4Halves>>(Type::kS8S4),
-                 nibble_tiles<LaneOp<Smlal, 4, Plain, U4Halves>>(Type::kS16U4));
+template <class Op>
+using FmlaOp = ByFirstLane<Op, Fmla>;
 
 }  // namespace
 
+#ifdef UKRT_ANY_SIZE
+constexpr auto kTable = kernel_table(floats_of_any_size<Neon, FmlaOp>());
+UKRT_TIER(neon, 0, 0);
+#else
+constexpr auto kTable =
+    kernel_table(lane_tiles<LaneOp<Fmla, 4, Plain, Plain> >(Type::kF32, 1),
+                 also_for(Type::kF16ToF16, lane_tiles<WideningOp<F16<Neon> > >(Type::kF16, 1)),
+                 also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<NeonBf16> >(Type::kBf16, 1)),
+                 lane_tiles<LaneOp<Smlal, 2, Plain, Plain> >(Type::kS16, 1),
+                 lane_tiles<LaneOp<Smlal, 2, Plain, S8> >(Type::kS16S8, 1),
+                 lane_tiles<LaneOp<Smlal, 1, S8, S8> >(Type::kS8, 1),
+                 lane_tiles<LaneOp<Smlal, 1, U8Pairs<Neon>, S8> >(Type::kU8S8, 1),
+                 nibble_tiles<LaneOp<Smlal, 2, S8, S4Halves> >(Type::kS8S4),
+                 nibble_tiles<LaneOp<Smlal, 4, Plain, U4Halves> >(Type::kS16U4));
 // The generic tier's movers are built on 16-byte vectors, so here they are Neon's already.
-constexpr Tier kNeonTier = {"neon",       0,       kTable.kernels,   kTable.starts,
-                            kNeonL2Bytes, nullptr, &kRowwiseOf<Neon>};
+UKRT_TIER(neon, 0, kNeonL2Bytes, nullptr, &kRowwiseOf<Neon>);
+#endif
 
 }  // namespace ukrt

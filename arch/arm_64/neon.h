@@ -3,7 +3,7 @@
 
 #include <arm_neon.h>
 
-#include "runtime/core/word_op.h"
+#include "runtime/kernel/word_op.h"
 
 namespace ukrt {
 namespace {
@@ -26,7 +26,12 @@ struct Two {
 };
 using Pair = Two<Words>;
 
+// Cores of the Cortex-A53's time, and those from the Cortex-A76 on.
+constexpr Index kNeonL2Bytes = 256 << 10;
+constexpr Index kArmv82L2Bytes = 512 << 10;
+
 struct Neon : PortableSimd<4> {
+  static constexpr int kRegisters = 32;
   static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
     return vfmaq_f32(sum, f32(a), f32(b));
   }

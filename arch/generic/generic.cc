@@ -1,8 +1,8 @@
 // Kernels for every type in portable vector code, for processors with no back end of their own.
-#include "runtime/core/block_op.h"
-#include "runtime/core/movers_simd.h"
-#include "runtime/core/region.h"
-#include "runtime/core/rowwise_simd.h"
+#include "runtime/kernel/block_op.h"
+#include "runtime/kernel/strip.h"
+#include "runtime/move/movers_simd.h"
+#include "runtime/simd/rowwise_simd.h"
 
 namespace ukrt {
 namespace {
@@ -27,13 +27,14 @@ struct SignedDot {
 // Eight sums leave room for the operands in 16 registers.
 template <class Op>
 consteval auto tiles(Type type, int k0) {
-  return join(kernel<Op, Shape{8, 1, 1}>(type, 1, k0), kernel<Op, Shape{8, 4, 1}>(type, 4, k0),
-              kernel<Op, Shape{8, 4, 1}>(type, 8, k0));
+  return kernel(type, 8, k0, strip<Op, Shape{8, 1, 1}>(), strip<Op, Shape{8, 4, 1}>(),
+                strip<Op, Shape{8, 4, 1}, 8>());
 }
 
 template <Type T, int N0>
 consteval auto block_scaled_tiles() {
-  return kernel<BlockScaledOp<Simd, SignedDot, T, N0>, Shape{N0, 1, 1}>(T, 1, IREE_UK_BLOCK_DEPTH);
+  return kernel(T, N0, IREE_UK_BLOCK_DEPTH,
+                strip<BlockScaledOp<Simd, SignedDot, T, N0>, Shape{N0, 1, 1}>());
 }
 
 constexpr auto kTable = kernel_table(
@@ -52,11 +53,10 @@ constexpr auto kTable = kernel_table(
     block_scaled_tiles<Type::kQ8Q4, 16>(), block_scaled_tiles<Type::kQ8Q8, 8>(),
     block_scaled_tiles<Type::kQ8Q8, 16>());
 
-constexpr Movers kMovers = make_movers<PlainVectors<16>>();
+constexpr Movers kMovers = make_movers<PlainVectors<Simd>>();
 
 }  // namespace
 
-constexpr Tier kGenericTier = {"generic", 0,        kTable.kernels,   kTable.starts,
-                               256 << 10, &kMovers, &kRowwiseOf<Simd>};
+UKRT_TIER(generic, 0, 256 << 10, &kMovers, &kRowwiseOf<Simd>);
 
 }  // namespace ukrt

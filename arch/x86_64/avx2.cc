@@ -1,13 +1,12 @@
 // AVX2 with FMA and F16C: 8x8 tiles for every type.
 #include "arch/x86_64/avx2.h"
 
-#include "arch/x86_64/dot_op.h"
+#include "arch/x86_64/features.h"
 #include "arch/x86_64/shapes.h"
-#include "arch/x86_64/tiers.h"
-#include "arch/x86_64/vectors.h"
-#include "runtime/core/block_op.h"
-#include "runtime/core/movers_simd.h"
-#include "runtime/core/rowwise_simd.h"
+#include "runtime/kernel/any_size.h"
+#include "runtime/kernel/block_op.h"
+#include "runtime/move/movers_simd.h"
+#include "runtime/simd/rowwise_simd.h"
 
 namespace ukrt {
 namespace {
@@ -46,17 +45,22 @@ struct ByteDot {
 template <Type T>
 consteval auto block_scaled_tiles() {
   using Op = BlockScaledOp<Avx2, ByteDot<T>, T, 8>;
-  constexpr int kDepth = IREE_UK_BLOCK_DEPTH;
-  return join(kernel<Op, Shape{8, 1, 1}>(T, 1, kDepth), kernel<Op, Shape{8, 2, 1}>(T, 2, kDepth),
-              kernel<Op, Shape{8, 4, 1}>(T, 4, kDepth), kernel<Op, Shape{8, 4, 1}>(T, 8, kDepth));
+  return kernel(T, 8, IREE_UK_BLOCK_DEPTH, strip<Op, Shape{8, 1, 1}>(), strip<Op, Shape{8, 2, 1}>(),
+                strip<Op, Shape{8, 4, 1}>(), strip<Op, Shape{8, 4, 1}, 8>());
 }
 
 template <template <class> class Half, Element Out>
 consteval auto each_step_tiles(Type type) {
   using Op = EachStepOp<PortableSimd<8>, Half, Out>;
-  return join(kernel<Op, Shape{8, 1, 1}>(type, 1, 1), kernel<Op, Shape{8, 8, 1}>(type, 8, 1));
+  return kernel(type, 8, 1, strip<Op, Shape{8, 1, 1}>(), strip<Op, Shape{8, 8, 1}>());
 }
 
+}  // namespace
+
+#ifdef UKRT_ANY_SIZE
+constexpr auto kTable = kernel_table(floats_of_any_size<Avx2>());
+UKRT_TIER(avx2, kAvx2Bits, 0);
+#else
 constexpr auto kTable = kernel_table(
     tiles_of_8_rows<F32Op<Avx2>, 3>(Type::kF32, 1),
     also_for(Type::kF16ToF16, tiles_of_8_rows<HalfOp<Avx2, F16>, 3>(Type::kF16, 1)),
@@ -72,11 +76,8 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2),
     block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
 
-constexpr Movers kMovers = make_movers<AvxVectors<32>>();
-
-}  // namespace
-
-constexpr Tier kAvx2Tier = {"avx2",    kAvx2Bits, kTable.kernels,   kTable.starts,
-                            512 << 10, &kMovers,  &kRowwiseOf<Avx2>};
+constexpr Movers kMovers = make_movers<PlainVectors<Avx2> >();
+UKRT_TIER(avx2, kAvx2Bits, 512 << 10, &kMovers, &kRowwiseOf<Avx2>);
+#endif
 
 }  // namespace ukrt

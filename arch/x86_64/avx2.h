@@ -1,15 +1,12 @@
 // The vector operations of AVX2, with FMA and F16C.
 #pragma once
 
-#include <immintrin.h>
-
 #include "arch/x86_64/vectors.h"
-#include "runtime/core/portable_simd.h"
 
 namespace ukrt {
 namespace {
 
-struct Avx2 : PortableSimd<8>, AvxVectors<32> {
+struct Avx2 : AvxSimd<8> {
   static UKRT_INLINE __m256i whole(Words w) { return bits_as<__m256i>(w); }
   static UKRT_INLINE __m128i half(Halves h) { return bits_as<__m128i>(h); }
 
@@ -29,26 +26,19 @@ struct Avx2 : PortableSimd<8>, AvxVectors<32> {
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
   }
-  // For 1 to kLanes lanes. The rest of the vector's memory need not exist. Masks take whole words,
-  // so the last of 16-bit lanes moves alone.
+  // Masks take only whole words, which sums and f32 are.
   template <class V>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
-    const auto* const from = reinterpret_cast<const float*>(at);
-    if constexpr (sizeof(V) == 32) {
-      return bits_as<V>(_mm256_maskload_ps(from, whole_words(bytes)));
-    } else {
-      const __m128 words = _mm_maskload_ps(from, _mm256_castsi256_si128(whole_words(bytes)));
-      const auto is_last = Halves{2, 4, 6, 8, 10, 12, 14, 16} == static_cast<uint16_t>(bytes);
-      return is_last ? splat<V>(load<uint16_t>(at + bytes - 2)) : bits_as<V>(words);
-    }
+    if constexpr (sizeof(V) == 32 && sizeof(V{}[0]) == 4)
+      return bits_as<V>(_mm256_maskload_ps(reinterpret_cast<const float*>(at), whole_words(bytes)));
+    return PortableSimd::load_part<V>(at, bytes);
   }
-  static UKRT_INLINE void store_part(Byte* at, Index bytes, Floats value) {
-    _mm256_maskstore_ps(reinterpret_cast<float*>(at), whole_words(bytes), value);
-  }
-  static UKRT_INLINE void store_part(Byte* at, Index bytes, Halves value) {
-    _mm_maskstore_ps(reinterpret_cast<float*>(at), _mm256_castsi256_si128(whole_words(bytes)),
-                     bits_as<__m128>(value));
-    store(at + bytes - 2, uint16_t{value[bytes / 2 - 1]});
+  template <class V>
+  static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
+    if constexpr (sizeof(V) == 32)
+      _mm256_maskstore_ps(reinterpret_cast<float*>(at), whole_words(bytes), bits_as<__m256>(value));
+    else
+      PortableSimd::store_part(at, bytes, value);
   }
   static UKRT_INLINE __m256i whole_words(Index bytes) {
     return bits_as<__m256i>(Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes));

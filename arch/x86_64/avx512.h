@@ -1,15 +1,13 @@
 // The vector operations that the three AVX-512 tiers share.
 #pragma once
 
-#include <immintrin.h>
-
 #include "arch/x86_64/vectors.h"
-#include "runtime/core/portable_simd.h"
 
 namespace ukrt {
 namespace {
 
-struct Avx512 : PortableSimd<16>, AvxVectors<64> {
+struct Avx512 : AvxSimd<16> {
+  static constexpr int kRegisters = 32;
   static UKRT_INLINE __m512i whole(Words w) { return bits_as<__m512i>(w); }
   static UKRT_INLINE __m256i half(Halves h) { return bits_as<__m256i>(h); }
 

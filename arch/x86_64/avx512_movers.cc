@@ -1,15 +1,14 @@
 // Pack, unpack and fill with AVX-512.
-#include <immintrin.h>
-
-#include "arch/x86_64/tiers.h"
-#include "arch/x86_64/vectors.h"
-#include "runtime/core/movers_simd.h"
+#include "arch/x86_64/avx512.h"
+#include "arch/x86_64/features.h"
+#include "runtime/move/movers_simd.h"
 
 namespace ukrt {
 
 namespace {
 
-struct StreamingVectors : AvxVectors<64> {
+struct StreamingVectors : PlainVectors<Avx512> {
+  static constexpr bool kStreams = true;
   template <class V>
   static UKRT_INLINE void stream(Byte* to, V line) {
     _mm512_stream_si512(reinterpret_cast<__m512i*>(to), bits_as<__m512i>(line));

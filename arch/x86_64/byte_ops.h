@@ -6,7 +6,7 @@
 #pragma once
 
 #include "arch/x86_64/avx512.h"
-#include "runtime/core/word_op.h"
+#include "runtime/kernel/word_op.h"
 
 namespace ukrt {
 namespace {
@@ -107,7 +107,7 @@ struct OffsetS4Pairs {
 // Takes an offset rhs's excess off each row.
 template <class LhsForm, class RhsForm>
 struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
-  static constexpr uint8_t kRhsOffset = RhsForm::kOffset;
+  static constexpr uint8_t kOffset = RhsForm::kOffset;
   static constexpr int kLhsBytes = sizeof(typename LhsForm::Raw) / 16;
   static constexpr Index kStepsPerWord = 4 / kLhsBytes;
 
@@ -118,14 +118,13 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
     return kStepsPerWord == 1 ? raw : join_steps<Rows>(raw);
   }
 
-  static UKRT_INLINE Words offset(Words sum, int32_t excess) {
+  static UKRT_INLINE Words less_excess(Words sum, int32_t excess) {
     return sum - static_cast<uint32_t>(excess);
   }
 
   // For rows that are each `bytes` contiguous bytes.
   template <int Rows>
-  static UKRT_INLINE void offsets_of_runs(const Byte* lhs, Index row, Index bytes,
-                                          int32_t* excess) {
+  static UKRT_INLINE void excess_of_rows(const Byte* lhs, Index row, Index bytes, int32_t* excess) {
     constexpr int kAtOnce = least(Rows, 4);
     Words sums[4] = {Words{}, Words{}, Words{}, Words{}};
     const Index last = (bytes - 1) & -kCacheLine;
@@ -138,12 +137,12 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
     });
     const Words totals = totals_of(sums);
     __builtin_memcpy(excess, &totals, kAtOnce * sizeof(int32_t));
-    if constexpr (Rows > 4) offsets_of_runs<Rows - 4>(lhs + 4 * row, row, bytes, excess + 4);
+    if constexpr (Rows > 4) excess_of_rows<Rows - 4>(lhs + 4 * row, row, bytes, excess + 4);
   }
 
   template <int Rows>
-  static void row_offsets(const Byte* lhs, Index row, Index step, Index steps, int32_t* excess) {
-    if (step == kLhsBytes) return offsets_of_runs<Rows>(lhs, row, steps * kLhsBytes, excess);
+  static void find_excess(const Byte* lhs, Index row, Index step, Index steps, int32_t* excess) {
+    if (step == kLhsBytes) return excess_of_rows<Rows>(lhs, row, steps * kLhsBytes, excess);
     Index done = 0;
     Words sum{};
     if (row == kLhsBytes) {
@@ -154,7 +153,7 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
       for (; v + 4 <= vectors; v += 4) {
         UKRT_UNROLL
         for (int i = 0; i < 4; ++i)
-          sums[i] = Vnni::dot_bytes(sums[i], splat<Words>(kRhsOffset),
+          sums[i] = Vnni::dot_bytes(sums[i], splat<Words>(kOffset),
                                     convert_down<OffsetOp, Rows>(lhs, step, v + i));
       }
       sum = sums[0] + sums[1] + sums[2] + sums[3];
@@ -170,13 +169,13 @@ struct OffsetOp : PlainWordOp<Vnni, UnsignedRhsMath, LhsForm, RhsForm> {
         for (int i = 0; i < kLhsBytes; ++i)
           rest += static_cast<uint32_t>(load<int8_t>(opaque(lhs + r * row + k * step) + i));
       }
-      excess[r] = static_cast<int32_t>(static_cast<uint32_t>(excess[r]) + rest * kRhsOffset);
+      excess[r] = static_cast<int32_t>(static_cast<uint32_t>(excess[r]) + rest * kOffset);
     }
   }
 
  private:
   static UKRT_INLINE Words excess_of(Words bytes) {
-    return Vnni::dot_bytes(Words{}, splat<Words>(kRhsOffset), bytes);
+    return Vnni::dot_bytes(Words{}, splat<Words>(kOffset), bytes);
   }
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 // IREE's 1x32x8 tile for s16 x u4. Each s16 is a signed high byte and an unsigned low one, which
 // get a sum each. A lane's word holds the even k in its low nibbles and the odd k in its high ones.
-struct S16U4Op {
+struct S16U4Op : OpDefaults {
   struct Acc {
     Words low, high;
   };

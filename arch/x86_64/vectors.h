@@ -1,13 +1,15 @@
-// What the movers of the AVX tiers ask of their vectors.
+// What the AVX tiers' vectors share.
 #pragma once
 
-#include "runtime/core/runs.h"
+#include <immintrin.h>
+
+#include "runtime/simd/portable.h"
 
 namespace ukrt {
 namespace {
 
-template <int Width>
-struct AvxVectors : PlainVectors<Width> {
+template <int Lanes>
+struct AvxSimd : PortableSimd<Lanes> {
   // Without VBMI, Clang makes four instructions of a byte shuffle that was written as two.
   template <class V>
   static UKRT_INLINE V settled(V value) {

@@ -5,8 +5,8 @@
 // the odd ones. Each output still sums in the same order as under the op that it is made from.
 #pragma once
 
-#include "runtime/core/region.h"
-#include "runtime/core/word_op.h"
+#include "runtime/kernel/strip.h"
+#include "runtime/kernel/word_op.h"
 
 namespace ukrt {
 namespace {
@@ -25,16 +25,17 @@ constexpr int alternating(int i) {
 
 // If Converts, it makes the lhs's words itself, one step at a time.
 template <class Op, int Rows, bool Converts>
-struct WholeTileStep {
+struct WholeTileStep : OpDefaults {
   using Words = typename Op::Words;
   using Sum = typename Op::Acc;
   using Acc = TileSums<Sum, Rows>;
   static constexpr int kLanes = Op::kLanes;
   static constexpr int kRows = Rows;
   static constexpr int kCols = kLanes;
-  static constexpr int kSteps = steps_of<Op>();
+  static constexpr int kSteps = Op::kSteps;
   static constexpr int kRhsBytes = Op::kRhsBytes;
-  static constexpr bool kHasExcess = requires { Op::kRhsOffset; };
+  static constexpr bool kHasExcess = Op::kOffset != 0;
+  static constexpr bool kNarrows = Op::kNarrows;
   static constexpr int kLhsBytes = Op::kLhsBytes;
 
   struct Lhs {
@@ -72,8 +73,8 @@ struct WholeTileStep {
       lhs.at = reinterpret_cast<const Byte*>(opaque(&staged[0]));
     }
     if constexpr (kHasExcess) {
-      sums.row_excess = Op::mac(sums.row_excess, load_first<Words, 4 * Rows>(lhs.at),
-                                splat<Words>(Op::kRhsOffset));
+      sums.row_excess =
+          Op::mac(sums.row_excess, load_first<Words, 4 * Rows>(lhs.at), splat<Words>(Op::kOffset));
     }
     // For so few sums, a load of each half would be one too many.
     if constexpr (Rows <= 8 && kLanes == 16) rhs = Op::Simd::settled(rhs);
@@ -94,9 +95,7 @@ struct WholeTileStep {
   static UKRT_INLINE void store_out(Byte* at, Index row, Acc sums) {
     store_sums<Op::store_out>(at, row, sums);
   }
-  static UKRT_INLINE Acc load_narrow(const Byte* at, Index row)
-    requires requires { Op::load_narrow(at, row); }
-  {
+  static UKRT_INLINE Acc load_narrow(const Byte* at, Index row) {
     return load_sums<Op::load_narrow>(at, row);
   }
   static UKRT_INLINE void store_narrow(Byte* at, Index row, Acc sums) {
@@ -106,7 +105,7 @@ struct WholeTileStep {
  private:
   // Turns two rows into their two pairs, or back.
   static UKRT_INLINE void swap_corners(Sum& a, Sum& b) {
-    if constexpr (requires { Op::Simd::swap_corners(a, b); }) return Op::Simd::swap_corners(a, b);
+    if constexpr (kLanes == 16) return Op::Simd::swap_corners(a, b);
     const Sum first = shuffle<kLanes, alternating<kLanes, 0>>(a, b);
     b = shuffle<kLanes, alternating<kLanes, 1>>(a, b);
     a = first;

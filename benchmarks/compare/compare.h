@@ -16,24 +16,38 @@ using namespace harness;
 
 struct Shape {
   Index m, n, k;
+  Index count = 1;  // of products, each with its own matrices
+  bool transposed_a = false;
   [[nodiscard]] std::string name() const {
-    return std::to_string(m) + "x" + std::to_string(n) + "x" + std::to_string(k);
+    return (count > 1 ? std::to_string(count) + "*" : "") + std::to_string(m) + "x" +
+           std::to_string(n) + "x" + std::to_string(k) + (transposed_a ? "T" : "");
   }
   [[nodiscard]] bool is_decode() const { return m <= 4; }
   [[nodiscard]] bool is_small() const { return m * n * k <= 64 * 64 * 64 && !is_decode(); }
 };
 
-// A shared library with IREE's flat ABI: IREE's own ukernels, or our adapter.
-struct FlatLibrary {
-  explicit FlatLibrary(const std::string& path);
+// A shared library that keeps its symbols to itself.
+class Library {
+ public:
+  explicit Library(const std::string& path);
+  template <class Function>
+  [[nodiscard]] Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(address_of(name));
+  }
+
+ private:
+  [[nodiscard]] void* address_of(const char* name) const;
+  void* handle_;
+};
+
+// One with IREE's flat ABI: IREE's own ukernels, or our adapter.
+struct FlatLibrary : Library {
+  using Library::Library;
   // One call for all of the dense product, or one for each tile as IREE's compiler makes them.
   [[nodiscard]] Work mmt4d(const iree_uk_mmt4d_params_t& p, bool by_tiles) const;
   [[nodiscard]] Work pack(const iree_uk_pack_params_t& p) const;
   [[nodiscard]] Work unpack(const iree_uk_unpack_params_t& p) const;
   [[nodiscard]] bool is_tuned(const iree_uk_mmt4d_params_t& p) const;
-
- private:
-  void* library_;
 };
 
 struct Contender {
@@ -58,12 +72,22 @@ struct Comparison {
     return std::regex_search(group + "/" + name, filter);
   }
   void run(Case timed) const;
+  // The same call in the other build, if there is one.
+  template <class Params>
+  [[nodiscard]] Contender as_before(const std::string& op, const Params& p) const {
+    if (!before) return {};
+    auto* const call = before->find<int(const Params*)>(("ukrt_iree_uk_" + op).c_str());
+    return {"ukrt before", repeated([=] { call(&p); })};
+  }
 
   std::regex filter;
   double seconds;
   std::vector<Shape> shapes;
   FlatLibrary adapter;
   std::optional<FlatLibrary> iree;
+  // Another build of ukrt, to show what a change did.
+  std::optional<Library> before;
+  std::optional<FlatLibrary> adapter_before;
 };
 
 // A case for a product whose limit is the kernel's peak instruction, or the reading of `weights`.
@@ -76,7 +100,7 @@ void compare_matmul(const Comparison& comparison);
 
 // Each peer gives the work of the same product on one thread, or nothing if it cannot do it. It
 // prepares b beforehand if `p` has weights. The peers that the build found register themselves.
-using Peer = Work (*)(const ukrt_matmul_params_t& p);
+using Peer = Work (*)(const ukrt_matmul_params_t& p, ukrt_batch_t batch);
 std::vector<std::pair<std::string, Peer>>& peers();
 
 inline bool register_peer(const char* name, Peer peer) {

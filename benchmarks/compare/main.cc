@@ -27,24 +27,29 @@ std::vector<std::pair<std::string, Peer>>& peers() {
 void Comparison::run(Case timed) const {
   std::erase_if(timed.contenders, [](const Contender& contender) { return !contender.work; });
   std::vector<Work> works;
-  for (const Contender& contender : timed.contenders) {
+  std::string wrong;
+  std::erase_if(timed.contenders, [&](const Contender& contender) {
     try {
       timed.verify(contender.work);
     } catch (const std::exception& error) {
-      throw std::runtime_error(timed.group + "/" + timed.name + ", " + contender.name + ": " +
-                               error.what());
+      if (contender.name.starts_with("ukrt"))
+        throw std::runtime_error(timed.group + "/" + timed.name + ", " + contender.name + ": " +
+                                 error.what());
+      wrong += (wrong.empty() ? "\"" : ", \"") + contender.name + "\"";
+      return true;
     }
     works.push_back(contender.work);
-  }
+    return false;
+  });
   for (const auto& roof : timed.roofs) works.push_back(roof.first);
   const std::vector<double> best = best_seconds(works, seconds);
   double limit = 0;
   for (size_t i = 0; i < timed.roofs.size(); ++i)
     limit = std::max(limit, best[timed.contenders.size() + i] * timed.roofs[i].second);
   std::printf(
-      R"({"group": "%s", "name": "%s", "size_class": "%s", "unit": "%s", "amount": %g, "limit": %g, "seconds": {)",
+      R"({"group": "%s", "name": "%s", "size_class": "%s", "unit": "%s", "amount": %g, "limit": %g, "wrong": [%s], "seconds": {)",
       timed.group.c_str(), timed.name.c_str(), timed.size_class.c_str(), timed.unit, timed.amount,
-      limit);
+      limit, wrong.c_str());
   for (size_t i = 0; i < timed.contenders.size(); ++i)
     std::printf(R"(%s"%s": %g)", i > 0 ? ", " : "", timed.contenders[i].name.c_str(), best[i]);
   std::printf("}}\n");
@@ -75,14 +80,25 @@ Case product_case(std::string group, std::string name, Shape shape, double ops,
 int main(int argc, char** argv) try {
   using namespace compare;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() < 3 || arguments.size() % 3 != 0)
-    throw std::invalid_argument("usage: FILTER SECONDS IREE_LIBRARY [M N K]...");
-  Comparison comparison = {
-      std::regex(arguments[0]), std::stod(arguments[1]), {}, FlatLibrary(UKRT_ADAPTER_PATH), {}};
+  constexpr size_t kOptions = 4, kPerShape = 5;
+  if (arguments.size() < kOptions || (arguments.size() - kOptions) % kPerShape != 0)
+    throw std::invalid_argument(
+        "usage: FILTER SECONDS IREE_LIBRARY BEFORE [M N K COUNT TRANSPOSED]...");
+  Comparison comparison = {std::regex(arguments[0]),
+                           std::stod(arguments[1]),
+                           {},
+                           FlatLibrary(UKRT_ADAPTER_PATH),
+                           {},
+                           {},
+                           {}};
   if (!arguments[2].empty()) comparison.iree.emplace(arguments[2]);
-  for (size_t i = 3; i < arguments.size(); i += 3) {
-    comparison.shapes.push_back(
-        {std::stol(arguments[i]), std::stol(arguments[i + 1]), std::stol(arguments[i + 2])});
+  if (!arguments[3].empty()) {
+    comparison.before.emplace(arguments[3] + "/libukrt.so");
+    comparison.adapter_before.emplace(arguments[3] + "/libukrt_iree.so");
+  }
+  for (size_t i = kOptions; i < arguments.size(); i += kPerShape) {
+    const auto field = [&](size_t at) { return std::stol(arguments[i + at]); };
+    comparison.shapes.push_back({field(0), field(1), field(2), field(3), field(4) != 0});
   }
   if (comparison.shapes.empty()) comparison.shapes = suite();
   compare_mmt4d(comparison);

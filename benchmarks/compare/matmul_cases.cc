@@ -6,8 +6,27 @@
 namespace compare {
 namespace {
 
-Work ours(const ukrt_matmul_params_t& p) {
-  return repeated([p] { ukrt_matmul(&p); });
+using Single = decltype(ukrt_matmul);
+using Batched = decltype(ukrt_matmul_batch);
+
+Work ours(const ukrt_matmul_params_t& p, ukrt_batch_t batch, Single* single = ukrt_matmul,
+          Batched* batched = ukrt_matmul_batch) {
+  return batch.count == 1 ? repeated([=] { single(&p); }) : repeated([=] { batched(&p, batch); });
+}
+
+// Each build packs its own weights.
+Work before(const Library& library, ukrt_matmul_params_t p, ukrt_batch_t batch) {
+  ukrt_weights_t* made = nullptr;
+  if (p.weights != nullptr) {
+    require(library.find<decltype(ukrt_weights_create)>("ukrt_weights_create")(
+        p.flags, p.b, p.k, p.n, p.cpu_data, &made));
+  }
+  p.weights = made;
+  const std::shared_ptr<ukrt_weights_t> weights(
+      made, library.find<decltype(ukrt_weights_destroy)>("ukrt_weights_destroy"));
+  const Work work = ours(p, batch, library.find<Single>("ukrt_matmul"),
+                         library.find<Batched>("ukrt_matmul_batch"));
+  return [weights, work](int64_t count) { work(count); };
 }
 
 enum class Setting : uint8_t { kPacked, kPlain, kTransposed, kTwoThreads };
@@ -24,17 +43,18 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
   std::optional<MatmulWorkload> work;
   for (const auto& [setting, group] : groups) {
     const bool plain = setting == kPlain || setting == kTransposed;
-    if (!comparison.wants(group, shape.name()) ||
+    if (!comparison.wants(group, shape.name()) || (shape.count > 1 && !plain) ||
         (blocks && (plain || shape.k % IREE_UK_BLOCK_DEPTH != 0)))
       continue;
     if (!work || setting == kTransposed)
-      work.emplace(type.flags, shape.m, shape.n, shape.k, blocks || setting == kTransposed);
+      work.emplace(type.flags, shape.m, shape.n, shape.k, blocks || setting == kTransposed,
+                   shape.transposed_a, shape.count);
     ukrt_matmul_params_t p = plain ? work->p : work->with_weights();
     iree_uk_tile_t tile;
     require(iree_uk_mmt4d_best_tile(type.flags, shape.m, shape.n, shape.k, nullptr, &tile));
     Case timed = product_case(group, shape.name(), shape, work->ops(),
                               kernel_for(dense_mmt4d(type.flags, tile, 1, 1, 1)), work->b);
-    timed.contenders = {{"ukrt", ours(p)}};
+    timed.contenders = {{"ukrt", ours(p, work->batch)}};
     // Each library rounds its activations in its own way, so peers get some slack there.
     timed.verify = [&, first = true](const Work& run) mutable {
       run(1);
@@ -42,11 +62,15 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
     };
     if (setting == kTwoThreads) {
       p.threads = 2;
-      timed.contenders = {{"ukrt", ours(p)}, {"ukrt on one thread", timed.contenders[0].work}};
+      timed.contenders = {{"ukrt", ours(p, work->batch)},
+                          {"ukrt on one thread", timed.contenders[0].work}};
       timed.roofs.clear();
     } else {
-      for (const auto& [peer, prepare] : peers()) timed.contenders.push_back({peer, prepare(p)});
+      for (const auto& [peer, prepare] : peers())
+        timed.contenders.push_back({peer, prepare(p, work->batch)});
     }
+    if (comparison.before)
+      timed.contenders.push_back({"ukrt before", before(*comparison.before, p, work->batch)});
     comparison.run(timed);
   }
 }
@@ -54,7 +78,7 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
 }  // namespace
 
 void compare_matmul(const Comparison& comparison) {
-  for (const char* name : {"f32", "bf16", "s8", "q4_0", "q8_0"}) {
+  for (const char* name : {"f32", "bf16", "f16", "s8", "q4_0", "q8_0"}) {
     for (const Shape shape : comparison.shapes) compare_shape(comparison, type_named(name), shape);
   }
 }

@@ -1,4 +1,5 @@
 // mmt4d beside IREE: whole products, one tile for each call, every tile, and strided operands.
+#include <cstring>
 #include <utility>
 
 #include "benchmarks/compare/compare.h"
@@ -26,13 +27,17 @@ Work ours(const iree_uk_mmt4d_params_t& p) {
   return repeated([p] { iree_uk_mmt4d(&p); });
 }
 
-// The first contender writes to `work`, and the rest to `other` if there is one.
+// Each contender writes to `work` or to `other`.
 Case mmt4d_case(const std::string& group, const std::string& name, Shape shape,
                 const Mmt4dWorkload& work, const Mmt4dWorkload* other = nullptr) {
   Case made = product_case(group, name, shape, work.ops(), kernel_for(work.p), work.rhs);
-  made.verify = [&work, other, first = true](const Work& run) mutable {
+  made.verify = [&work, other](const Work& run) {
+    constexpr uint8_t kUnwritten[4] = {0xFF, 0xFF, 0xFF, 0xFF};
+    if (other != nullptr) other->out.spoil();
     run(1);
-    (std::exchange(first, false) || other == nullptr ? work : *other).check_and_clear();
+    const bool wrote_other =
+        other != nullptr && std::memcmp(other->out.begin(), kUnwritten, 4) != 0;
+    (wrote_other ? *other : work).check_and_clear();
   };
   return made;
 }
@@ -48,7 +53,7 @@ Contender iree_contender(const Comparison& comparison, const Mmt4dWorkload& work
 void whole_products(const Comparison& comparison, const std::string& group, const Type& type,
                     bool on_iree_tile, const uint64_t* cpu = nullptr) {
   for (const Shape shape : comparison.shapes) {
-    if (!comparison.wants(group, shape.name())) continue;
+    if (!comparison.wants(group, shape.name()) || shape.count > 1 || shape.transposed_a) continue;
     const iree_uk_tile_t theirs = iree_tile(type, shape.m, cpu);
     iree_uk_tile_t tile = theirs;
     if (!on_iree_tile)
@@ -59,6 +64,7 @@ void whole_products(const Comparison& comparison, const std::string& group, cons
       other.emplace(product_of(type, theirs, shape, cpu));
     Case timed = mmt4d_case(group, shape.name(), shape, work, other ? &*other : nullptr);
     timed.contenders = {{"ukrt", ours(work.p)},
+                        comparison.as_before("mmt4d", work.p),
                         iree_contender(comparison, other ? *other : work, false)};
     comparison.run(timed);
   }
@@ -71,6 +77,8 @@ void through_the_adapter(const Comparison& comparison, const std::string& group,
   Case timed = mmt4d_case(group, name, {p.M * p.M0, p.N * p.N0, p.K * p.K0}, work);
   timed.contenders = {{"ukrt", comparison.adapter.mmt4d(work.p, true)},
                       iree_contender(comparison, work, true)};
+  if (comparison.adapter_before)
+    timed.contenders.push_back({"ukrt before", comparison.adapter_before->mmt4d(work.p, true)});
   if (p.K == 1) {
     timed.contenders.push_back({"ukrt struct ABI", ours(work.p)});
     timed.unit = "ns";
@@ -112,7 +120,9 @@ void strided_operands(const Comparison& comparison, const Type& type) {
       apply(p);
       const Mmt4dWorkload work(p);
       Case timed = mmt4d_case("strided", name, shape, work, &dense);
-      timed.contenders = {{"ukrt", ours(work.p)}, {"ukrt dense", ours(dense.p)}};
+      timed.contenders = {{"ukrt", ours(work.p)},
+                          comparison.as_before("mmt4d", work.p),
+                          {"ukrt dense", ours(dense.p)}};
       comparison.run(timed);
     }
   }

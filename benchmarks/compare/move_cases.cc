@@ -36,6 +36,8 @@ void compare_move(const Comparison& comparison, const TileMove& move, Index rows
   timed.contenders = {{"ukrt", repeated([&] {
                          move.packs ? iree_uk_pack(&work.pack) : iree_uk_unpack(&work.unpack);
                        })}};
+  timed.contenders.push_back(move.packs ? comparison.as_before("pack", work.pack)
+                                        : comparison.as_before("unpack", work.unpack));
   if (comparison.iree && move.packs)
     timed.contenders.push_back({"IREE", comparison.iree->pack(work.pack)});
   if (comparison.iree && !move.packs && bits_of(move.element) > 8)
@@ -56,6 +58,7 @@ void compare_fill(const Comparison& comparison, const std::string& name, iree_uk
   p.flags = IREE_UK_FLAG_FILL_TYPE_BF16;
   const Index count = p.size0 * p.size1 * p.size2 * p.size3 * p.inner_size;
   const auto verify = [&](const Work& run) {
+    buffer.spoil();
     run(1);
     const auto* const halves = reinterpret_cast<const uint16_t*>(buffer.begin());
     if (std::count(halves, halves + extent, 0x0102) != count)
@@ -66,7 +69,7 @@ void compare_fill(const Comparison& comparison, const std::string& name, iree_uk
                   "fill",
                   "GB/s",
                   2 * static_cast<double>(count),
-                  {{"ukrt", repeated([&] { iree_uk_fill(&p); })}},
+                  {{"ukrt", repeated([&] { iree_uk_fill(&p); })}, comparison.as_before("fill", p)},
                   verify,
                   {{set_work(buffer.begin(), static_cast<size_t>(2 * count)), 1}}});
 }

@@ -26,9 +26,9 @@ ggml_backend_buffer_type_t weight_buffer_type(ggml_tensor* weights, const ggml_t
 }
 
 // Its graph quantises the activations on each run, as ours does.
-Work prepare(const ukrt_matmul_params_t& p) {
+Work prepare(const ukrt_matmul_params_t& p, ukrt_batch_t batch) {
   const Type& type = type_of(p.flags);
-  if (!is_block_scaled(type)) return nullptr;
+  if (!is_block_scaled(type) || batch.count > 1 || p.a.column_stride != 1) return nullptr;
   ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
   ggml_cpu_init();
   const std::shared_ptr<ggml_context> context(ggml_init({1 << 20, nullptr, true}), ggml_free);

@@ -1,14 +1,19 @@
-add_library(ukrt_host OBJECT cpu.cc matmul.cc os.cc panel_plan.cc panels.cc plan.cc rectangle.cc share.cc
-            small_tiles.cc thread_pool.cc tiles.cc weights.cc ${arch}/${UKRT_ARCH}/detect.cc)
+ukrt_list_tiers(ukrt_any_size kHostedTiers)
+add_library(ukrt_host OBJECT cpu.cc os.cc share.cc thread_pool.cc weights.cc ../api/matmul.cc
+            ../check/matmul_call.cc ../gemm/product.cc ../gemm/source.cc
+            ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 # GCC pairs the stores of small structs through vector registers, which slows the smallest calls.
 target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
+if(UKRT_IS_X86_64)  # and it would clear them with `rep`, which takes as long as such a call
+  target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
+endif()
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads m)
 set(objects $<TARGET_OBJECTS:ukrt_struct_abi> $<TARGET_OBJECTS:ukrt_host>
-    $<TARGET_OBJECTS:ukrt_panels>)
+    $<TARGET_OBJECTS:ukrt_any_size>)
 ukrt_use_c_library(ukrt_host cpuinfo pytorch/cpuinfo d6108819d1d41c749b076e250be454c4559cb771)
 
 ukrt_add_library(ukrt ukrt SHARED ${objects})

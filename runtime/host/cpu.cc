@@ -1,4 +1,5 @@
 #include "runtime/host/cpu.h"
+#include "runtime/api/ops.h"
 
 #include <algorithm>
 
@@ -11,10 +12,14 @@ pthread_once_t once = PTHREAD_ONCE_INIT;
 void detect() {
   Caches caches = find_caches();
   // Blocks for less than these lose more to overheads than they gain from the cache.
-  caches.l1 = std::clamp<Index>(caches.l1, 32 << 10, 128 << 10);
-  caches.l2 = std::clamp<Index>(caches.l2, 256 << 10, 4 << 20);
-  caches.l3 = most(caches.l3, 4 * caches.l2);
-  this_machine = {{detect_cpu()}, caches, online_cores()};
+  const Caches usual = usual_caches(std::clamp<Index>(caches.l2, 256 << 10, 4 << 20));
+  caches = {std::clamp<Index>(caches.l1, usual.l1, usual.l2 / 4), usual.l2,
+            most(caches.l3, usual.l3)};
+  this_machine = {{detect_cpu()}, caches, online_cores(), {}};
+  for (int type = 1; type < kTypeCount; ++type) {
+    this_machine.best[type] =
+        find_first(kHostedTiers, static_cast<Type>(type), *this_machine.cpu_data).kernel;
+  }
 }
 
 }  // namespace
@@ -27,6 +32,8 @@ const Machine& detect_machine() {
   detected_machine.store(&this_machine, std::memory_order_release);
   return this_machine;
 }
+
+const Caches* known_caches() { return &machine().caches; }
 
 }  // namespace ukrt
 

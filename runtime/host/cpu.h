@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "runtime/host/os.h"
+#include "runtime/kernel/select.h"
 
 namespace ukrt {
 
@@ -13,20 +14,21 @@ CpuBits detect_cpu();
 struct Machine {
   uint64_t cpu_data[IREE_UK_CPU_DATA_WORDS];
   Caches caches;
-  Index cores;  // that are online
+  Index cores;                     // that are online
+  const Kernel* best[kTypeCount];  // of kHostedTiers, which spares small products the search
 };
 
 // Null until detect_machine has run, which spares later calls a call.
 extern std::atomic<const Machine*> detected_machine;
 const Machine& detect_machine();
 
-inline const Machine& machine() {
+UKRT_INLINE const Machine& machine() {
   const Machine* const known = detected_machine.load(std::memory_order_acquire);
   return known != nullptr ? *known : detect_machine();
 }
 
 // cpu_of, without its call through the exported iree_uk_default_cpu_data.
-inline CpuBits cpu_or_this(const uint64_t* cpu_data) {
+UKRT_INLINE CpuBits cpu_or_this(const uint64_t* cpu_data) {
   return *(cpu_data != nullptr ? cpu_data : machine().cpu_data);
 }
 

@@ -3,16 +3,11 @@
 
 #include <pthread.h>
 
-#include "runtime/core/base.h"
+#include "runtime/gemm/tuning.h"
 
 namespace ukrt {
 
-// In bytes, or 0 where the system does not say. L2 is one core's share.
-struct Caches {
-  Index l1, l2, l3;
-};
-
-// Linux says these two in files, which tests put under another `root`.
+// Linux says these two in files, which tests put under another `root`. A cache is 0 if unknown.
 Caches find_caches(const char* root = "");
 // The CPU time that this process's containers allow it, in whole cores; or 0 if there is no limit.
 Index find_cpu_quota(const char* root = "");

@@ -3,31 +3,25 @@
 #include <cfenv>
 #include <cstdlib>
 
-#include "runtime/host/bands.h"
+#include "runtime/gemm/operands.h"
 #include "runtime/host/cpu.h"
-#include "runtime/host/plan.h"
 #include "runtime/host/thread_pool.h"
 
 namespace ukrt {
 namespace {
 
-// In vector multiply-adds: about ten microseconds, several times the cost of handing work over.
-constexpr float kWorkPerPart = 65536;
-// Waking a thread takes about as long as this many parts.
-constexpr float kPartsPerWake = 8;
-// Reading a vector of weights, or packing one, takes as long as this many rows' multiply-adds.
-constexpr float kReadCost = 4;
-constexpr float kPackCost = 16;
-// With more parts than threads, fast threads take over from slow ones. But each part fetches its
-// own inputs, so they are added only while that costs little.
-constexpr Index kMostPartsPerThread = 8;
-constexpr float kMostExtraCost = 1.03F;
-
 // Each part takes some products of the batch, and the same rectangle of each.
 struct Shares {
-  const ukrt_matmul_params_t& p;
-  const Plan& plan;
-  const ukrt_batch_t& batch;
+  const Product& product;
+  const Plan& plan = product.plan;
+  const Kernel& kernel = *plan.kernel;
+  // Rectangles are made of cells. A kernel of any size takes any rows, so long as there are a few.
+  // Columns come at least a cache line of output at a time.
+  Index cell_rows = kernel.lanes != 0 ? kLowestEvenStrip : kernel.mr;
+  Index cell_tiles = most(kCacheLine / 4 >> kernel.nr_shift, 1);
+  Index tiles = (product.p.n + kernel.nr - 1) >> kernel.nr_shift;
+  float column_cost = plan.copies_rhs || plan.packs_on_use ? kPackCost : kReadCost;
+  Index bytes_per_thread = plan.lhs_bytes + plan.rhs_bytes + plan.sums_bytes;
   Index batch_parts = 1;
   Grid grid = {1, 1, 0};
   Byte* workspace = nullptr;
@@ -35,40 +29,29 @@ struct Shares {
   std::atomic<Index> next_part = 0;
 
   [[nodiscard]] Index parts() const { return batch_parts * grid.down * grid.across; }
-  [[nodiscard]] Index bytes_per_thread() const {
-    return plan.lhs_bytes + plan.rhs_bytes + plan.sums_bytes;
-  }
-  [[nodiscard]] float column_cost() const {
-    return p.weights == nullptr && (!plan.rhs_in_place || plan.packs_on_use) ? kPackCost
-                                                                             : kReadCost;
-  }
 };
 
-// In units of kWorkPerPart.
+// In units of kWorkPerPart. A vector is 64 bytes of rhs.
 float work_of(const Shares& shares) {
-  const ukrt_matmul_params_t& p = shares.p;
-  const Kernel& kernel = *shares.plan.choice.kernel;
-  // Of weights, at 64 bytes each.
+  const ukrt_matmul_params_t& p = shares.product.p;
   const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) *
-                        static_cast<float>(kernel.rhs_tile_bytes) /
-                        static_cast<float>(kernel.n0 * kernel.k0 * kCacheLine);
-  return static_cast<float>(shares.batch.count) * (static_cast<float>(p.m) + shares.column_cost()) *
-         vectors / kWorkPerPart;
+                        shares.kernel.rhs_tile_bytes /
+                        static_cast<float>(shares.kernel.nr * shares.kernel.kr * kCacheLine);
+  return static_cast<float>(shares.product.batch.count) *
+         (static_cast<float>(p.m) + shares.column_cost) * vectors / kWorkPerPart;
 }
 
 void cut_into_parts(Shares& shares, Index threads, Index most_parts) {
-  const ukrt_matmul_params_t& p = shares.p;
-  const Kernel& kernel = *shares.plan.choice.kernel;
-  // Panels share rows evenly, so long as each part gets a few.
-  const Index height = shares.plan.panels != nullptr ? kLowestBand : kernel.m0;
-  const Index down = shares.plan.panels != nullptr ? most(p.m / height, 1) : ceil_div(p.m, height);
+  const Index count = shares.product.batch.count;
+  const Index down = most(shares.product.p.m / shares.cell_rows, 1);
   float best_time = __builtin_inff();
   for (Index parts = threads; parts <= least(most_parts, kMostPartsPerThread * threads);
        parts += threads) {
-    const Index batch_parts = least(shares.batch.count, parts);
-    const Grid grid = grid_for(down, ceil_div(p.n, kernel.n0), height, kernel.n0,
-                               parts / batch_parts, kFetchCost, kFetchCost + shares.column_cost());
-    const float time = grid.cost * static_cast<float>(ceil_div(shares.batch.count, batch_parts)) *
+    const Index batch_parts = least(count, parts);
+    const Grid grid = grid_for(down, ceil_div(shares.tiles, shares.cell_tiles), shares.cell_rows,
+                               shares.cell_tiles * shares.kernel.nr, parts / batch_parts,
+                               kFetchCost, kFetchCost + shares.column_cost);
+    const float time = grid.cost * static_cast<float>(ceil_div(count, batch_parts)) *
                        static_cast<float>(ceil_div(batch_parts * grid.down * grid.across, threads));
     if (time > best_time * kMostExtraCost) continue;
     if (time < best_time) best_time = time;
@@ -77,20 +60,17 @@ void cut_into_parts(Shares& shares, Index threads, Index most_parts) {
   }
 }
 
-void run_part(const Shares& shares, Index part, Byte* workspace) {
-  const Kernel& kernel = *shares.plan.choice.kernel;
+void run_part(const Shares& shares, Index part, Operands& operands) {
   const Grid grid = shares.grid;
-  const auto whole_tiles = [](Index size, Index tile, Index share, Index count) {
-    const Range tiles = share_of(ceil_div(size, tile), share, count);
-    return Range{tiles.first * tile, least(tiles.count * tile, size - tiles.first * tile)};
+  const auto cells = [](Index size, Index cell, Index share, Index count) {
+    const Range some = share_of(ceil_div(size, cell), share, count);
+    return Range{some.first * cell, least(some.count * cell, size - some.first * cell)};
   };
-  const Range columns = whole_tiles(shares.p.n, kernel.n0, part % grid.across, grid.across);
-  const Range rows = whole_tiles(shares.p.m, shares.plan.panels != nullptr ? 1 : kernel.m0,
-                                 part / grid.across % grid.down, grid.down);
-  const Range items =
-      share_of(shares.batch.count, part / grid.across / grid.down, shares.batch_parts);
-  for (Index item = items.first; item < items.first + items.count; ++item)
-    run_rectangle(shares.p, shares.plan, shares.batch, item, rows, columns, workspace);
+  operands.run(
+      share_of(shares.product.batch.count, part / grid.across / grid.down, shares.batch_parts),
+      cells(shares.product.p.m, shares.kernel.lanes != 0 ? 1 : shares.cell_rows,
+            part / grid.across % grid.down, grid.down),
+      cells(shares.tiles, shares.cell_tiles, part % grid.across, grid.across));
 }
 
 void run_parts_as_they_come(void* argument, size_t thread) {
@@ -98,17 +78,18 @@ void run_parts_as_they_come(void* argument, size_t thread) {
   fenv_t own_modes;
   fegetenv(&own_modes);
   fesetenv(&shares.float_modes);
-  for (Index part = 0; (part = shares.next_part++) < shares.parts();) {
-    run_part(shares, part,
-             shares.workspace + static_cast<Index>(thread) * shares.bytes_per_thread());
-  }
+  Operands operands(shares.product,
+                    shares.workspace + static_cast<Index>(thread) * shares.bytes_per_thread);
+  for (Index part = 0; (part = shares.next_part++) < shares.parts();)
+    run_part(shares, part, operands);
   fesetenv(&own_modes);
 }
 
 }  // namespace
 
-Status run_plan(const ukrt_matmul_params_t& p, const Plan& plan, const ukrt_batch_t& batch) {
-  Shares shares = {p, plan, batch};
+Status run_product(const Product& product) {
+  const ukrt_matmul_params_t& p = product.p;
+  Shares shares = {product};
   const float work = work_of(shares);
   Affinity cores;
   Index threads = 1;
@@ -127,7 +108,7 @@ Status run_plan(const ukrt_matmul_params_t& p, const Plan& plan, const ukrt_batc
 
   // Fewer threads work if there is no room for all.
   void* allocation = nullptr;
-  if (const auto each = static_cast<size_t>(shares.bytes_per_thread()); each > 0) {
+  if (const auto each = static_cast<size_t>(shares.bytes_per_thread); each > 0) {
     const auto bytes = [&] { return static_cast<size_t>(threads) * each + kCacheLine; };
     if (p.workspace != nullptr) {
       while (threads > 0 && bytes() > p.workspace_size) --threads;
@@ -141,8 +122,7 @@ Status run_plan(const ukrt_matmul_params_t& p, const Plan& plan, const ukrt_batc
   }
 
   if (threads == 1) {
-    for (Index item = 0; item < batch.count; ++item)
-      run_rectangle(p, plan, batch, item, {0, p.m}, {0, p.n}, shares.workspace);
+    Operands(product, shares.workspace).run({0, product.batch.count}, {0, p.m}, {0, shares.tiles});
   } else {
     fegetenv(&shares.float_modes);
     if (p.parallel_for != nullptr) {
@@ -161,5 +141,6 @@ Status run_plan(const ukrt_matmul_params_t& p, const Plan& plan, const ukrt_batc
 size_t ukrt_matmul_workspace_size(int32_t threads) {
   using namespace ukrt;
   const Index count = usable_threads(most(threads, 0), machine().cores);
-  return static_cast<size_t>(count) * static_cast<size_t>(workspace_per_thread()) + kCacheLine;
+  return static_cast<size_t>(count) * static_cast<size_t>(most_workspace(machine().caches)) +
+         kCacheLine;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #define UKRT_NO_MUL_OVERFLOW
-#include "runtime/core/base.h"
+#include "runtime/base.h"
 
 namespace ukrt {
 namespace {

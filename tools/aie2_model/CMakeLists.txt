@@ -8,7 +8,7 @@ endfunction()
 
 set(device ${PROJECT_SOURCE_DIR}/arch/aie2)
 add_library(ukrt_aie2_kernels OBJECT ${device}/mm.cc ${device}/self_test.cc ${device}/struct_abi.cc
-            ${PROJECT_SOURCE_DIR}/runtime/bindings/status.cc ${PROJECT_SOURCE_DIR}/runtime/core/overlap.cc)
+            ${PROJECT_SOURCE_DIR}/runtime/api/status.cc ${PROJECT_SOURCE_DIR}/runtime/check/overlap.cc)
 ukrt_aie2_on_model(ukrt_aie2_kernels TYPES ${UKRT_AIE2_ALL_TYPES} SIZES 64x64x64)
 
 add_library(ukrt_aie2_model SHARED counts.cc floats.cc model.cc $<TARGET_OBJECTS:ukrt_aie2_kernels>)

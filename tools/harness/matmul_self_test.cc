@@ -18,13 +18,14 @@ std::string try_product(uint32_t flags, const uint64_t* cpu, Index m, Index n, I
     return Operand({0, {rows, columns}, {columns + 2, 1}, IREE_UK_FLAG_LITERAL_STRIDES},
                    bits_of(element), random.one_in(4));
   };
-  const bool by_columns = form == Form::kColumnMajor;
-  const Operand a = matrix(m, k, type.lhs);
-  const Operand b = by_columns ? matrix(n, k, type.rhs) : matrix(k, n, type.rhs);
+  const bool by_columns = form == Form::kColumnMajor || is_block_scaled(type);
+  const Index depth = plain_depth_of(flags, k);
+  const Operand a = matrix(m, k, plain_lhs_of(flags));
+  const Operand b = by_columns ? matrix(n, depth, type.rhs) : matrix(depth, n, type.rhs);
   const Operand out = matrix(m, n, type.out);
   ukrt_matmul_params_t p = {};
   p.a = {a.buffer(), k + 2, 1};
-  p.b = {b.buffer(), by_columns ? 1 : n + 2, by_columns ? k + 2 : 1};
+  p.b = {b.buffer(), by_columns ? 1 : n + 2, by_columns ? depth + 2 : 1};
   p.out = {out.buffer(), n + 2, 1};
   p.m = m;
   p.n = n;
@@ -56,18 +57,19 @@ std::string try_product(uint32_t flags, const uint64_t* cpu, Index m, Index n, I
 
 std::string test_whole_matmuls(const iree_uk_kernel_t& kernel) {
   const Type& type = type_of(kernel.flags);
-  if (is_block_scaled(type) || kernel.tile.M0 != 1 || kernel.flags != type.flags) return {};
+  if (kernel.tile.M0 != 1) return {};
   Random random(kernel.flags);
-  // Each height of band, and enough bands to pack b. Each width of a last panel, after none or
+  // Each height of strip, and enough strips to pack b. Each width of a last panel, after none or
   // more.
   for (const Index m : {1, 2, 3, 4, 5, 6, 14}) {
     for (const Index last : {0, 16, 32, 48}) {
       for (const Form form : {Form::kWeights, Form::kRowMajor, Form::kColumnMajor}) {
         const Index n = last + random.between(1, 16) + (random.one_in(2) ? 64 : 0);
-        const Index k = random.one_in(2) ? random.pick<Index>({8, 16, 32})
-                                         : random.between(1, last == 0 || m < 3 ? 140 : 24);
+        Index k = random.one_in(2) ? random.pick<Index>({8, 16, 32})
+                                   : random.between(1, last == 0 || m < 3 ? 140 : 24);
+        if (is_block_scaled(type)) k = tiles_for(k, kernel.tile.K0) * kernel.tile.K0;
         const std::string failure =
-            try_product(type.flags, &kernel.cpu_bits, m, n, k, form, random);
+            try_product(kernel.flags, &kernel.cpu_bits, m, n, k, form, random);
         if (failure.empty()) continue;
         constexpr const char* kForms[] = {"weights", "a row-major b", "a column-major b"};
         return "ukrt_matmul of " + std::to_string(m) + "x" + std::to_string(n) + "x" +

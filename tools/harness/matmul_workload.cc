@@ -4,11 +4,13 @@
 
 namespace harness {
 
-MatmulWorkload::MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool column_major_b)
-    : a(arena(m * k, plain_lhs_of(flags))),
-      b(arena(plain_depth_of(flags, k) * n, type_of(flags).rhs)),
-      out(arena(m * n, type_of(flags).out)) {
-  p.a = {a.begin(), k, 1};
+MatmulWorkload::MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool column_major_b,
+                               bool column_major_a, Index count)
+    : batch{count, m * k, count > 1 ? plain_depth_of(flags, k) * n : 0, m * n},
+      a(arena(count * m * k, plain_lhs_of(flags))),
+      b(arena(count * plain_depth_of(flags, k) * n, type_of(flags).rhs)),
+      out(arena(count * m * n, type_of(flags).out)) {
+  p.a = column_major_a ? ukrt_matrix_t{a.begin(), 1, m} : ukrt_matrix_t{a.begin(), k, 1};
   p.b = column_major_b ? ukrt_matrix_t{b.begin(), 1, plain_depth_of(flags, k)}
                        : ukrt_matrix_t{b.begin(), n, 1};
   p.out = {out.begin(), n, 1};
@@ -18,14 +20,15 @@ MatmulWorkload::MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool c
   p.flags = flags;
   p.threads = 1;
   Random random(1);
-  randomise_inputs(p, random);
+  for (Index i = 0; i < count; ++i) randomise_inputs(item(i), random);
 }
 
-double MatmulWorkload::ops() const { return ops_of(p.m, p.n, p.k); }
+double MatmulWorkload::ops() const { return ops_of(batch.count * p.m, p.n, p.k); }
 
 void MatmulWorkload::check_and_clear(int samples, double slack) const {
-  spot_check(p.m, p.n, samples,
-             [&](Index row, Index column) { return judge_output(p, row, column, 0, slack); });
+  spot_check(batch.count * p.m, p.n, samples, [&](Index row, Index column) {
+    return judge_output(item(row / p.m), row % p.m, column, 0, slack);
+  });
   out.spoil();
 }
 

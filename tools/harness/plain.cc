@@ -45,12 +45,24 @@ Index plain_depth_of(uint32_t flags, Index k) {
   return is_block_scaled(type_of(flags)) ? k / kDepth * run_of(type_of(flags).rhs, 0) : k;
 }
 
+ukrt_matmul_params_t item_of(ukrt_matmul_params_t p, const ukrt_batch_t& batch, Index i) {
+  const Type& type = type_of(p.flags);
+  p.a.data =
+      static_cast<const char*>(p.a.data) + i * batch.a_stride * bits_of(plain_lhs_of(p.flags)) / 8;
+  p.b.data = static_cast<const char*>(p.b.data) + i * batch.b_stride * bits_of(type.rhs) / 8;
+  p.out.data = static_cast<char*>(p.out.data) + i * batch.out_stride * bits_of(type.out) / 8;
+  return p;
+}
+
 void randomise_inputs(const ukrt_matmul_params_t& p, Random& random) {
   const auto fill = [&](const ukrt_matrix_t& matrix, Element element, Index rows, Index columns) {
     const int bits = bits_of(element);
     const Index block = run_of(element, 0);
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = 0; j < columns; ++j) {
+    const bool by_rows = std::abs(matrix.column_stride) <= std::abs(matrix.row_stride);
+    for (Index line = 0; line < (by_rows ? rows : columns); ++line) {
+      for (Index at = 0; at < (by_rows ? columns : rows); ++at) {
+        const Index i = by_rows ? line : at;
+        const Index j = by_rows ? at : line;
         const uint32_t value = block > 0 && i % block == 1 ? random.element(Element::kF16) >> 8
                                                            : random.element(element);
         write_bits(bits, const_cast<void*>(matrix.data),

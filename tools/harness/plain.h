@@ -10,6 +10,9 @@ namespace harness {
 Element plain_lhs_of(uint32_t flags);
 Index plain_depth_of(uint32_t flags, Index k);
 
+// One product of a batch.
+ukrt_matmul_params_t item_of(ukrt_matmul_params_t p, const ukrt_batch_t& batch, Index i);
+
 // Writes valid random values, GGUF blocks included, to the a and b of `p`.
 void randomise_inputs(const ukrt_matmul_params_t& p, Random& random);
 

@@ -14,8 +14,8 @@ std::string test_kernel(const iree_uk_kernel_t& kernel);
 // Pack and unpack for the kernel's three tiles with every transpose, and fill, on its tier.
 std::string test_moves(const iree_uk_kernel_t& kernel);
 
-// For a kernel of one row, ukrt_matmul on its type and tier, at each edge of the panel kernels that
-// some tiers run instead. Needs the hosted library.
+// For a kernel of one row, ukrt_matmul on its type and tier, at each edge of its strips and
+// panels. Needs the hosted library.
 std::string test_whole_matmuls(const iree_uk_kernel_t& kernel);
 
 }  // namespace harness

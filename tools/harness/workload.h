@@ -23,16 +23,19 @@ struct Mmt4dWorkload {
   Pages lhs, rhs, out;
 };
 
-// Row-major matrices, on one thread.
+// Dense matrices, on one thread.
 struct MatmulWorkload {
-  MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool column_major_b = false);
+  MatmulWorkload(uint32_t flags, Index m, Index n, Index k, bool column_major_b = false,
+                 bool column_major_a = false, Index count = 1);
 
   [[nodiscard]] double ops() const;
   void check_and_clear(int samples = 8, double slack = 0) const;
   // The same call with b packed beforehand.
   ukrt_matmul_params_t with_weights();
+  [[nodiscard]] ukrt_matmul_params_t item(Index i) const { return item_of(p, batch, i); }
 
   ukrt_matmul_params_t p = {};
+  ukrt_batch_t batch;
   Pages a, b, out;
   std::shared_ptr<ukrt_weights_t> weights;
 };

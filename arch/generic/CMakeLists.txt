@@ -1,0 +1,1 @@
+ukrt_add_tier(generic)

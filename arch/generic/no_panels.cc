@@ -1,3 +1,0 @@
-#include "runtime/host/panel.h"
-
-constexpr const ukrt::PanelKernel* ukrt::kPanelKernels[] = {nullptr};

@@ -1,0 +1,79 @@
+// A whole matmul as the driver takes it: its kernel, its job and its plan.
+#pragma once
+
+#include "runtime/gemm/drive.h"
+#include "runtime/gemm/weights.h"
+#include "runtime/kernel/select.h"
+#include "runtime/simd/rowwise.h"
+
+namespace ukrt {
+
+struct Product {
+  ukrt_matmul_params_t p;  // checked, and with work to do
+  ukrt_batch_t batch;
+  CpuBits cpu;
+  Element a;  // as the caller holds it
+  Bounds bounds;
+  bool has_epilogue;  // a bias or a clamp
+  Job whole;          // of the batch's first product, less the operands that are copied
+  Plan plan;
+};
+
+// Fills in `whole` and `plan`. False if this CPU has no kernel for the weights.
+bool plan_product(Product& product, const Caches& caches);
+
+// Shares it among threads, and gives them their workspace.
+Status run_product(const Product& product);
+
+namespace {
+
+// kPacked stands for strides that no kernel can read.
+constexpr Layout layout_of(const ukrt_matrix_t& b, Index n) {
+  if (b.row_stride == 1 && (b.column_stride != 1 || n == 1)) return Layout::kColumns;
+  return b.column_stride == 1 ? Layout::kRows : Layout::kPacked;
+}
+
+// Given the type's `best` row of kHostedTiers. Null if none reads the weights.
+UKRT_INLINE const Kernel* select_kernel(const ukrt_matmul_params_t& p, const Kernel& best,
+                                        CpuBits cpu) {
+  if (const ukrt_weights_t* const weights = p.weights) {
+    if (&best == weights->kernel) return &best;
+    return find_kernel(kHostedTiers, best.type, cpu,
+                       [&](const Kernel& kernel) { return can_read(kernel, *weights); })
+        .kernel;
+  }
+  if (best.lanes == 0) return find_best_tile(best.type, p.n, p.k, cpu).kernel;
+  const Layout layout = layout_of(p.b, p.n);
+  if (prefers_dots(best, p.m, p.n, p.k, layout)) return &in_layout(best, Layout::kColumns);
+  return &in_layout(best, layout == Layout::kRows ? layout : Layout::kPacked);
+}
+
+// The job of a row-major a and out where they lie, and of a b that lies as the kernel reads it. All
+// rows are one tile.
+UKRT_INLINE Job job_in_place(const ukrt_matmul_params_t& p, const Kernel& kernel) {
+  Job job;
+  job.lhs = {static_cast<const Byte*>(p.a.data), 0, kernel.lhs_row_bytes,
+             p.a.row_stride * kernel.lhs_bytes};
+  job.out = {static_cast<Byte*>(p.out.data), 0, kernel.nr * kernel.out_bytes,
+             p.out.row_stride * kernel.out_bytes};
+  job.m = job.m0 = p.m;
+  job.n = p.n >> kernel.nr_shift;
+  job.k = p.k >> kernel.kr_shift;
+  job.n_rest = p.n & (kernel.nr - 1);
+  job.k_rest = (p.k & (kernel.kr - 1)) * kernel.lhs_bytes;
+  job.accumulate = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
+  job.narrow_out = kernel.out_bytes == 2;
+  if (p.weights != nullptr) {
+    use_packed_rhs(kernel, tiles_of(*p.weights), p.weights->steps, job);
+  } else {
+    const Index element = kernel.rhs_nibbles / 2;
+    job.last_step = p.b.row_stride * element << kernel.kr_shift;
+    job.rhs = {static_cast<const Byte*>(p.b.data), p.b.column_stride * element << kernel.nr_shift,
+               job.last_step};
+    job.last_rhs = job.rhs.data + job.n * job.rhs.tile;
+  }
+  return job;
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,102 @@
+#include "runtime/gemm/source.h"
+
+#include <cstring>
+#include <initializer_list>
+
+#include "runtime/api/ops.h"
+#include "runtime/move/copy.h"
+#include "runtime/simd/rowwise.h"
+
+namespace ukrt {
+namespace {
+
+// pack has no 4-bit type, so this serves where the nibbles of a line do not pair up into bytes.
+void pack_nibbles(const iree_uk_pack_params_t& p) {
+  const auto* const from = static_cast<const Byte*>(p.in_buffer);
+  auto* const to = static_cast<Byte*>(p.out_buffer);
+  std::memset(to, 0, static_cast<size_t>(p.out_size0 * p.out_stride0 / 2));
+  for (Index j = 0; j < p.in_size0; ++j) {
+    const Index column = j / p.out_size2 * p.out_stride0 + j % p.out_size2 * p.out_stride2;
+    for (Index k = 0; k < p.in_size1; ++k) {
+      const Index source = p.in_offset + j * p.in_stride0 + k * p.in_stride1;
+      const Index target = column + k / p.out_size3 * p.out_stride1 + k % p.out_size3;
+      to[target / 2] |=
+          static_cast<Byte>((from[source >> 1] >> (source & 1) * 4 & 0xF) << target % 2 * 4);
+    }
+  }
+}
+
+}  // namespace
+
+// Values that are both strided and widened first go to the second half of their line, so that
+// widening never overtakes them.
+void copy_lines(const Lines& lines, Element element, Byte* to, Index pitch, CpuBits cpu) {
+  const Index bytes = bits_of(lines.element) / 8;
+  const Byte* from = address_of(lines.data, lines.offset, bits_of(lines.element));
+  Loop down = {lines.count, lines.count > 1 ? lines.apart * bytes : 0, pitch};
+  const Loop along = {lines.depth, lines.depth > 1 ? lines.along * bytes : bytes, bytes};
+  const bool widens = element != lines.element;
+  if (!widens || along.from != bytes) {
+    Byte* const copy = to + (widens ? bytes * lines.depth : 0);
+    copy_box(movers_for(cpu), {from, copy, bytes, {down, along, kOnce, kOnce}});
+    if (!widens) return;
+    from = copy;
+    down.from = pitch;
+  }
+  const auto widen = rowwise_for(cpu).widen;
+  if (down.from == bytes * lines.depth && pitch == 2 * down.from)
+    return widen(lines.element, from, to, lines.count * lines.depth);
+  for (Index line = 0; line < lines.count; ++line)
+    widen(lines.element, from + line * down.from, to + line * pitch, lines.depth);
+}
+
+void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte* to, CpuBits cpu) {
+  const Index run = run_of(element, kr);
+  const Index steps = ceil_div(lines.depth, kr);
+  const bool from_bf16 = element == kLhsBlock && lines.element == kBf16;
+  const uint32_t type = from_bf16 ? IREE_UK_FLAG_PACK_TYPE_BF16Q8 : format_of(element).pack_type;
+  iree_uk_pack_params_t p = {.in_buffer = lines.data,
+                             .in_offset = lines.offset,
+                             .in_stride0 = lines.apart,
+                             .in_stride1 = lines.along,
+                             .out_buffer = to,
+                             .out_offset = 0,
+                             .out_stride0 = steps * width * run,
+                             .out_stride1 = width * run,
+                             .out_stride2 = run,
+                             .out_stride3 = 1,
+                             .in_size0 = lines.count,
+                             .in_size1 = is_block(lines.element) ? steps * run : lines.depth,
+                             .out_size0 = ceil_div(lines.count, width),
+                             .out_size1 = steps,
+                             .out_size2 = width,
+                             .out_size3 = run,
+                             .padding_value = 0,
+                             .flags = type | IREE_UK_FLAG_LITERAL_STRIDES,
+                             .cpu_data = nullptr};
+  if (bits_of(element) == 4) {
+    if (p.in_stride1 != 1 || ((p.in_offset | p.in_stride0 | p.in_size1) & 1) != 0)
+      return pack_nibbles(p);
+    for (Index* nibbles : {&p.in_offset, &p.in_stride0, &p.in_size1, &p.out_stride0, &p.out_stride1,
+                           &p.out_stride2, &p.out_size3}) {
+      *nibbles /= 2;
+    }
+  }
+  pack(p, cpu);
+}
+
+void pack_rhs(const Kernel& kernel, Lines columns, Byte* to, CpuBits cpu) {
+  const Index tile_bytes = ceil_div(columns.depth, kernel.kr) * kernel.rhs_tile_bytes;
+  if (kernel.layout == Layout::kColumns)
+    return copy_lines(columns, columns.element, to, tile_bytes, cpu);
+  const Index rest = kernel.lanes != 0 ? columns.count & (kernel.nr - 1) : 0;
+  columns.count -= rest;
+  if (columns.count > 0) pack_lines(columns, columns.element, kernel.nr, kernel.kr, to, cpu);
+  if (rest == 0) return;
+  to += (columns.count >> kernel.nr_shift) * tile_bytes;
+  columns.offset += columns.count * columns.apart;
+  columns.count = rest;
+  pack_lines(columns, columns.element, align_up(rest, kernel.lanes), kernel.kr, to, cpu);
+}
+
+}  // namespace ukrt

@@ -1,0 +1,28 @@
+// Copies of a plain matrix in the form that a kernel reads. Each serves the lhs and the rhs alike:
+// a line is a row of the one or a column of the other.
+#pragma once
+
+#include "runtime/gemm/split.h"
+#include "runtime/kernel/kernel.h"
+
+namespace ukrt {
+
+// `count` lines of `depth` values. Element (line, i) is at offset + line * apart + i * along, where
+// i counts bytes if the values are in blocks.
+struct Lines {
+  const void* data;
+  Index offset, apart, along;
+  Index count, depth;
+  Element element;
+};
+
+// Makes each line contiguous, `pitch` bytes from the last, and converts it to `element`.
+void copy_lines(const Lines& lines, Element element, Byte* to, Index pitch, CpuBits cpu);
+
+// Makes dense tiles of width x kr, padded with zeros, and quantises them if `element` says so.
+void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte* to, CpuBits cpu);
+
+// Makes the columns what the kernel's use_packed_rhs describes.
+void pack_rhs(const Kernel& kernel, Lines columns, Byte* to, CpuBits cpu);
+
+}  // namespace ukrt

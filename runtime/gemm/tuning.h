@@ -1,0 +1,97 @@
+// Every threshold that shapes a plan. Sizes in bytes come from the machine's caches, and not from
+// here.
+#pragma once
+
+#include "runtime/base.h"
+
+namespace ukrt {
+
+// In bytes. L2 is one core's share.
+struct Caches {
+  Index l1, l2, l3;
+};
+
+namespace {
+
+// What is assumed of the other levels, given an L2.
+constexpr Caches usual_caches(Index l2) { return {32 << 10, l2, 4 * l2}; }
+
+// ---- Which kernel ----
+
+// Up to this many columns, a tile whose vectors lie across them would be mostly padding.
+constexpr Index kFewColumns = 4;
+// What decides between dot products and outer products, in the time of one vector multiply-add:
+// a step of a dot product, which loads more; adding up its lanes; and transposing a vector of rhs,
+// after a call to the movers.
+constexpr float kDotStepCost = 1.1F;
+constexpr float kLaneSumCost = 3;
+constexpr float kTransposeCost = 10;
+constexpr float kMoverCallCost = 1000;
+
+// ---- How many rows ----
+
+// Up to this many rows, the loads of rhs take longer than its multiply-adds.
+constexpr Index kReadBoundRows = 2;
+// Up to this many are one register block, which reads the rhs once, so no cache need hold it.
+constexpr Index kOneBlockRows = 6;
+// Up to this many read a plain rhs so few times that each read may be a slow one.
+constexpr Index kFewRows = 24;
+// Up to this many, visiting the output more often costs less than reading the rhs across its rows.
+constexpr Index kShallowRows = 48;
+// Beyond these, packing a plain rhs once beats interleaving it for each strip, or even just reading
+// it.
+constexpr Index kRowsToInterleaveOnce = 12;
+constexpr Index kRowsToPack = 128;
+// Nothing prefetches a row-major lhs, so it is taken few enough rows at a time to stay in L3.
+constexpr Index kMostBlockRows = 1152;
+
+// ---- How deep and wide ----
+
+// The rhs block grows by this much for each row that will use it. A small one arrives in L2 while
+// the prefetchers still run ahead of the first strip.
+constexpr Index kRhsBytesPerRow = 2048;
+// Blocks of K begin on a pair of cache lines of the lhs, which the hardware fetches together.
+constexpr Index kDepthGranuleBytes = 2 * kCacheLine;
+// Rows of a plain rhs that one strip reads side by side: as many streams as a prefetcher follows.
+// Several strips, or a copy, take more, so as to visit the output less.
+constexpr Index kStreamSteps = 32;
+constexpr Index kShallowSteps = 64;
+constexpr Index kCopiedSteps = 256;
+// Rows that are a multiple of this apart share one set of L1, on every CPU with 4 KiB pages.
+constexpr Index kL1WayBytes = 4096;
+// Dot products keep this many rows and columns in L1 together.
+constexpr Index kDotLines = 16;
+// A converted lhs is read from L3 or memory, so no cache sets its size.
+constexpr Index kLhsBufferBytes = 8 << 20;
+
+// ---- Prefetching ----
+
+// Far enough to hide L3's latency behind a strip's multiply-adds.
+constexpr Index kStepsAhead = 16;
+// The next rhs block is fetched during this many last rows: slowly enough for memory to keep up.
+constexpr Index kRhsFetchRows = 128;
+
+// ---- Shortcuts and threads ----
+
+// Up to these sizes of an mmt4d, a call for each tile beats blocks of several.
+constexpr Index kFewTiles = 4;
+constexpr Index kFewSteps = 64;
+// Multiply-adds in a matmul that is too small for a second thread, and whose rhs L2 holds with
+// ease.
+constexpr Index kSmallProduct = 1 << 21;
+// The least work for a thread, in vector multiply-adds: about ten microseconds, several times the
+// cost of handing it over. Waking a thread takes about as long as kPartsPerWake of those.
+constexpr float kWorkPerPart = 65536;
+constexpr float kPartsPerWake = 8;
+// Reading a vector of rhs, or packing one, takes as long as this many rows' multiply-adds.
+constexpr float kReadCost = 4;
+constexpr float kPackCost = 16;
+// Fetching a row or column of input from another cache takes about as long as this many outputs.
+constexpr float kFetchCost = 8;
+// With more parts than threads, fast threads take over from slow ones. But each part fetches its
+// own inputs, so they are added only while that costs little.
+constexpr Index kMostPartsPerThread = 8;
+constexpr float kMostExtraCost = 1.03F;
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,33 @@
+// A b that was packed once, for many products.
+#pragma once
+
+#include "runtime/kernel/kernel.h"
+#include "ukrt/matmul.h"
+
+// The tiles follow in the same allocation. They serve any kernel that reads the same layout.
+struct alignas(64) ukrt_weights_t {
+  const ukrt::Kernel* kernel;  // that they were packed for
+  ukrt::Index k, n;
+  ukrt::Index steps;  // in each tile's run
+  size_t bytes;
+};
+
+namespace ukrt {
+namespace {
+
+UKRT_INLINE const Byte* tiles_of(const ukrt_weights_t& weights) {
+  return reinterpret_cast<const Byte*>(&weights + 1);
+}
+
+UKRT_INLINE Element element_of(const ukrt_weights_t& weights) {
+  return traits_of(weights.kernel->type).rhs;
+}
+
+constexpr bool can_read(const Kernel& kernel, const ukrt_weights_t& weights) {
+  const Kernel& made = *weights.kernel;
+  return kernel.layout == made.layout && kernel.nr == made.nr && kernel.kr == made.kr &&
+         kernel.lanes == made.lanes;
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,108 @@
+// Makes a word op into kernels for whole matmuls. These take any number of rows, columns and steps
+// in one pass, and can read a plain rhs where it lies. The lhs and the output are row-major.
+#pragma once
+
+#include "runtime/kernel/dot_loop.h"
+#include "runtime/kernel/strip.h"
+
+namespace ukrt {
+namespace {
+
+// Six rows of four vectors in 32 registers, or of two in 16, leave room for the operands.
+constexpr int kPanelRows = 6;
+
+// Few sums cannot hide the instruction's latency, so they get two chains of alternate steps, and
+// one row of a narrow panel takes two panels at once.
+template <class Op>
+constexpr Shape panel_shape(Shape shape, int vectors) {
+  shape.n0 = vectors * Op::kLanes;
+  shape.tiles = shape.rows == 1 && vectors < 4 && !shape.ragged ? 2 : 1;
+  shape.chains = shape.rows < kLowestEvenStrip || vectors == 1 ? 2 : 1;
+  return shape;
+}
+
+template <class Op>
+UKRT_INLINE Cursor panel_cursor(const Job& job, const Byte* rhs, Index rhs_step, Byte* pack_to) {
+  return {job.lhs.data, job.lhs.row, job.lhs.row, 4,         rhs,
+          job.rhs.tile, rhs_step,    pack_to,     job.ahead, job.n_rest};
+}
+
+// Not inlined: GCC would move the K loop's pointers in and out of vector registers.
+template <class Op, Shape S>
+__attribute__((noinline)) void run_last_panel(const Job& job, Byte* pack_to, Byte* out,
+                                              const int32_t* excess) {
+  OuterLoop<Op, S>::run(job, panel_cursor<Op>(job, job.last_rhs, job.last_step, pack_to), out,
+                        job.out.row, excess);
+}
+
+template <class Op, Shape S, int Vectors = 1>
+UKRT_INLINE void run_rest(const Job& job, Byte* pack_to, Byte* out, const int32_t* excess) {
+  if constexpr (Vectors * Op::kLanes < S.n0) {
+    if (job.n_rest > Vectors * Op::kLanes)
+      return run_rest<Op, S, Vectors + 1>(job, pack_to, out, excess);
+  }
+  constexpr Shape kRagged = [](Shape shape) { return shape.ragged = true, shape; }(S);
+  run_last_panel<Op, panel_shape<Op>(kRagged, Vectors)>(job, pack_to, out, excess);
+}
+
+template <class Op, Shape S>
+void run_panels(const Job& job) {
+  int32_t excess[S.rows];
+  if constexpr (Op::kOffset != 0)
+    Op::template excess_of_rows<S.rows>(job.lhs.data, job.lhs.row,
+                                        job.k * job.lhs.step + job.k_rest, excess);
+  Cursor at = panel_cursor<Op>(job, job.rhs.data, job.rhs.step, job.pack_to);
+  Byte* out = job.out.data;
+  run_across<Op, S>(job, at, out, job.out.row, job.n, excess);
+  if (job.n_rest > 0) run_rest<Op, S>(job, at.pack_to, out, excess);
+}
+
+template <class Op, int Depth>
+constexpr Shape whole_panel(int rows, bool plain, bool packs = false) {
+  // Steps of one row lie in a plain rhs as they do in a packed one.
+  return panel_shape<Op>({.n0 = 0,
+                          .rows = rows,
+                          .tiles = 0,
+                          .depth = Depth,
+                          .plain = plain && Depth > 1,
+                          .packs = packs},
+                         Op::Simd::kRegisters / 8);
+}
+
+template <class Op, int Depth, bool Plain, int... Rows>
+consteval Kernels<1> panel_kernel(Type type, Element lhs, Indices<Rows...> /*rows*/) {
+  constexpr Shape kTallest = whole_panel<Op, Depth>(kPanelRows, Plain, true);
+  Kernels<1> row = kernel_row(type, lhs, kTallest.n0, Depth,
+                              Strip{run_panels<Op, whole_panel<Op, Depth>(Rows + 1, Plain)>,
+                                    nullptr, Rows + 1, 1, true}...);
+  row.at->layout = Plain ? Layout::kRows : Layout::kPacked;
+  row.at->lanes = Op::kLanes;
+  if constexpr (Plain) row.at->run_and_pack = run_panels<Op, kTallest>;
+  return row;
+}
+
+// A row for each Layout. A word of the op's lhs holds Depth elements of `lhs`.
+template <class Op, int Depth>
+consteval auto any_size(Type type, Element lhs) {
+  return join(panel_kernel<Op, Depth, false>(type, lhs, indices<kPanelRows>()),
+              panel_kernel<Op, Depth, true>(type, lhs, indices<kPanelRows>()),
+              dot_kernel<Op, 1, 2, 3, 4, 5, kPanelRows>(type));
+}
+
+// 16-bit floats with no instruction of their own take their lhs as f32.
+template <class Simd, template <class> class Half>
+using WidenedOp = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, Half<Simd>, Half<Simd>>;
+
+template <class Op>
+using Unchanged = Op;
+
+template <class Simd, template <class> class Adapt = Unchanged>
+consteval auto floats_of_any_size() {
+  return join(
+      any_size<Adapt<F32Op<Simd>>, 1>(Type::kF32, kF32),
+      also_for(Type::kF16ToF16, any_size<Adapt<WidenedOp<Simd, F16>>, 1>(Type::kF16, kF32)),
+      also_for(Type::kBf16ToBf16, any_size<Adapt<WidenedOp<Simd, Bf16>>, 1>(Type::kBf16, kF32)));
+}
+
+}  // namespace
+}  // namespace ukrt

@@ -1,0 +1,82 @@
+// How a kernel of any size reads its rhs: from packed panels or from the rows of a plain matrix,
+// up to its last column and no further. Its op is a word op (word_op.h) whose lhs is whole words.
+#pragma once
+
+#include "runtime/kernel/op.h"
+#include "runtime/move/transpose.h"
+
+namespace ukrt {
+namespace {
+
+// Loads one step.
+template <class Op, Shape S, int Vectors>
+UKRT_INLINE void read_panel(typename Op::Words (&rhs)[Vectors], Cursor& at) {
+  using Raw = typename Op::Rhs::Raw;
+  constexpr int kElementBytes = sizeof(Raw) / Op::kLanes / S.depth;
+  using Row = Vec<Chunk<kElementBytes>, Op::kLanes * S.depth>;
+  // A load from each of a step's rows makes as many vectors.
+  constexpr int kRows = S.plain ? S.depth : 1;
+  constexpr int kLoads = ceil_div(Vectors, kRows);
+  constexpr int kPerTile = S.plain ? kLoads : Vectors / S.tiles;
+  const Index last_bytes =
+      at.columns * kElementBytes * S.depth / kRows - (kLoads - 1) * sizeof(Raw);
+  UKRT_UNROLL
+  for (int v = 0; v < kLoads; ++v) {
+    Row rows[kRows];
+    UKRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const Byte* const from = at.rhs + r * (at.rhs_step >> floor_log2(kRows)) +
+                               v / kPerTile * at.rhs_tile + v % kPerTile * sizeof(Raw);
+      rows[r] = Row{};
+      if (S.plain && r >= at.depth) continue;
+      if (at.fetches && v * sizeof(Raw) % kCacheLine == 0) __builtin_prefetch(from + at.ahead);
+      rows[r] = S.ragged && v == kLoads - 1 ? Op::Simd::template load_part<Row>(from, last_bytes)
+                                            : load<Row>(from);
+    }
+    if constexpr (kRows > 1) interleave_rows<Op>(rows);
+    UKRT_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const int j = v * kRows + r;
+      if (j >= Vectors) continue;
+      const auto raw = bits_as<Raw>(rows[r]);
+      if (S.packs) store(at.pack_to + j * sizeof(Raw), raw);
+      rhs[j] = S.rows > 1 ? Op::settled(Op::Rhs::widen(raw)) : Op::Rhs::widen(raw);
+    }
+  }
+  if (S.packs) at.pack_to += Vectors * sizeof(Raw);
+}
+
+template <int Lanes, int Odd>
+constexpr int unzipped(int i) {
+  return i / 4 * 4 + i % 2 * 2 + Odd + i % 4 / 2 * Lanes;
+}
+
+// A block one vector wide would load a word of lhs for each multiply-add. This loads two steps'
+// words at once, and keeps the two chains of sums, which must be zero, zipped together meanwhile.
+template <class Op, Shape S>
+UKRT_INLINE void run_pairs_of_steps(typename Op::Acc (&sums)[2][S.rows][1], Cursor& at,
+                                    Index steps) {
+  using Words = typename Op::Words;
+  UKRT_NO_UNROLL
+  for (Index pairs = steps >> 1; pairs > 0; --pairs, at.lhs += 2 * at.lhs_step) {
+    Words rhs[2][1];
+    each_of<2, 1>([&](int step, int) {
+      read_panel<Op, S>(rhs[step], at);
+      at.rhs += at.rhs_step;
+    });
+    zip_in_groups(rhs[0][0], rhs[1][0]);
+    each_of<S.rows, 1>([&](int i, int) {
+      const auto lhs = splat<Words>(load<double>(at.lhs + i * at.lhs_row));
+      sums[0][i][0] = Op::mac(sums[0][i][0], lhs, rhs[0][0]);
+      sums[1][i][0] = Op::mac(sums[1][i][0], lhs, rhs[1][0]);
+    });
+  }
+  each_of<S.rows, 1>([&](int i, int) {
+    const auto low = sums[0][i][0];
+    sums[0][i][0] = shuffle<Op::kLanes, unzipped<Op::kLanes, 0>>(low, sums[1][i][0]);
+    sums[1][i][0] = shuffle<Op::kLanes, unzipped<Op::kLanes, 1>>(low, sums[1][i][0]);
+  });
+}
+
+}  // namespace
+}  // namespace ukrt
