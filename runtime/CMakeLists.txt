@@ -7,6 +7,8 @@ if(NOT UKRT_CORE_ONLY)
   add_library(ukrt_any_size OBJECT)
   ukrt_freestanding_options(ukrt_any_size)
   target_compile_definitions(ukrt_any_size PRIVATE UKRT_ANY_SIZE)
+  # A tier's file also holds the ops of its tiles, which this half leaves unused.
+  target_compile_options(ukrt_any_size PRIVATE -Wno-unused)
 endif()
 if(NOT UKRT_ARCH STREQUAL generic)
   add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})

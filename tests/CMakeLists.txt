@@ -11,7 +11,7 @@ endfunction()
 ukrt_add_test(ukrt_tests ukrt_harness contract_test.cc conversion_test.cc kernel_test.cc property_test.cc
               quantised_test.cc random_calls.cc stack_test.cc status_test.cc)
 if(NOT UKRT_CORE_ONLY)
-  target_sources(ukrt_tests PRIVATE matmul_status_test.cc matmul_test.cc thread_test.cc)
+  target_sources(ukrt_tests PRIVATE epilogue_test.cc matmul_status_test.cc matmul_test.cc thread_test.cc)
   ukrt_add_test(ukrt_os_tests ukrt::static os_test.cc)
   target_include_directories(ukrt_os_tests PRIVATE ${PROJECT_SOURCE_DIR})
 endif()

@@ -45,7 +45,7 @@ TEST_F(Mmt4dStatus, NamesTheCause) {
     EXPECT_STATUS(iree_uk_mmt4d, good, NULL_POINTER, p.out_buffer = nullptr);
     EXPECT_STATUS(iree_uk_mmt4d, good, UNKNOWN_TYPE, p.flags = 0);
     EXPECT_STATUS(iree_uk_mmt4d, good, UNKNOWN_TYPE, p.flags = 0x0B);
-    EXPECT_STATUS(iree_uk_mmt4d, good, UNKNOWN_TYPE, p.flags = 0x43);
+    EXPECT_STATUS(iree_uk_mmt4d, good, UNKNOWN_TYPE, p.flags = 0x7F);
     EXPECT_STATUS(iree_uk_mmt4d, good, UNKNOWN_FLAGS, p.flags |= 0x800);
     EXPECT_STATUS(iree_uk_mmt4d, good, NEGATIVE_SIZE, p.M = -1);
     EXPECT_STATUS(iree_uk_mmt4d, good, NEGATIVE_SIZE, p.N = -1);
@@ -208,7 +208,7 @@ TEST(Status, SplitRefusesAPartOutOfRange) {
 
 TEST(Status, EachHasItsOwnSentence) {
   std::set<std::string> sentences;
-  for (int status = -1; status <= IREE_UK_STATUS_OUTPUT_IS_INPUT; ++status) {
+  for (int status = -1; status <= IREE_UK_STATUS_BAD_EPILOGUE; ++status) {
     EXPECT_TRUE(sentences.insert(iree_uk_status_string(status)).second) << status;
   }
 }

@@ -1,6 +1,7 @@
 // Neon, which every AArch64 CPU has. Floats widen to f32 for fmla, and integers to s16 for smlal.
 #include "arch/arm_64/lane_op.h"
 #include "runtime/kernel/any_size.h"
+#include "runtime/simd/epilogue_simd.h"
 #include "runtime/simd/rowwise_simd.h"
 
 namespace ukrt {
@@ -59,12 +60,14 @@ using FmlaOp = ByFirstLane<Op, Fmla>;
 
 #ifdef UKRT_ANY_SIZE
 constexpr auto kTable = kernel_table(floats_of_any_size<Neon, FmlaOp>());
-UKRT_TIER(neon, 0, 0);
+UKRT_TIER(neon, 0, 0, nullptr, nullptr, &kFinisherOf<Neon>);
 #else
 constexpr auto kTable =
     kernel_table(lane_tiles<LaneOp<Fmla, 4, Plain, Plain> >(Type::kF32, 1),
                  also_for(Type::kF16ToF16, lane_tiles<WideningOp<F16<Neon> > >(Type::kF16, 1)),
-                 also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<NeonBf16> >(Type::kBf16, 1)),
+                 also_for(Type::kBf16ToBf16, lane_tiles<WideningOp<Bf16<Neon> > >(Type::kBf16, 1)),
+                 lane_tiles<LaneOp<Fmla, 4, Plain, F16<Neon> > >(Type::kF32F16, 1),
+                 lane_tiles<LaneOp<Fmla, 4, Plain, Bf16<Neon> > >(Type::kF32Bf16, 1),
                  lane_tiles<LaneOp<Smlal, 2, Plain, Plain> >(Type::kS16, 1),
                  lane_tiles<LaneOp<Smlal, 2, Plain, S8> >(Type::kS16S8, 1),
                  lane_tiles<LaneOp<Smlal, 1, S8, S8> >(Type::kS8, 1),

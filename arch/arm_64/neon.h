@@ -39,6 +39,7 @@ struct Neon : PortableSimd<4> {
   static UKRT_INLINE Words from_u8_pairs(Halves h) {
     return words(vmovl_u8(bits_as<uint8x8_t>(h)));
   }
+  static UKRT_INLINE Words from_bf16(Halves h) { return words(vshll_n_u16(h, 16)); }
   static UKRT_INLINE Words from_f16(Halves h) {
     return words(vcvt_f32_f16(bits_as<float16x4_t>(h)));
   }
@@ -60,10 +61,6 @@ UKRT_INLINE Two<To> both_as(Two<From> two) {
 
 struct Plain : AsWords<Neon> {
   static UKRT_INLINE Words narrow(Words sum) { return sum; }
-};
-
-struct NeonBf16 : Bf16<Neon> {
-  static UKRT_INLINE Words widen(Raw raw) { return as_words(vshll_n_u16(raw, 16)); }
 };
 
 // The s4 of even k, then those of odd k, as bytes. Leaving them in the high nibble would save an

@@ -1,1 +1,1 @@
-ukrt_add_tier(generic)
+ukrt_add_tier(generic ANY_SIZE)

@@ -2,6 +2,7 @@
 #include "runtime/kernel/block_op.h"
 #include "runtime/kernel/strip.h"
 #include "runtime/move/movers_simd.h"
+#include "runtime/simd/epilogue_simd.h"
 #include "runtime/simd/rowwise_simd.h"
 
 namespace ukrt {
@@ -37,26 +38,32 @@ consteval auto block_scaled_tiles() {
                 strip<BlockScaledOp<Simd, SignedDot, T, N0>, Shape{N0, 1, 1}>());
 }
 
-constexpr auto kTable = kernel_table(
-#ifndef UKRT_BASELINE_HAS_FLOAT_TILES  // a tier that every CPU runs would hide these
-    tiles<F32Op<Simd>>(Type::kF32, 1),
-    also_for(Type::kF16ToF16, tiles<HalfOp<Simd, F16>>(Type::kF16, 1)),
-    also_for(Type::kBf16ToBf16, tiles<HalfOp<Simd, Bf16>>(Type::kBf16, 1)),
-#endif
-    tiles<EachStepOp<Simd, F16, Element::kF16>>(Type::kF16EachStep, 1),
-    tiles<EachStepOp<Simd, Bf16, Element::kBf16>>(Type::kBf16EachStep, 1),
-    tiles<S16Op<Simd, AsWords>>(Type::kS16, 2), tiles<S16Op<Simd, S8Pairs>>(Type::kS16S8, 2),
-    tiles<S16Op<Simd, U4Pairs>>(Type::kS16U4, 2),
-    tiles<BytePairOp<Simd, S8Pairs, S8Pairs>>(Type::kS8, 2),
-    tiles<BytePairOp<Simd, U8Pairs, S8Pairs>>(Type::kU8S8, 2),
-    tiles<BytePairOp<Simd, S8Pairs, S4Pairs>>(Type::kS8S4, 2), block_scaled_tiles<Type::kQ8Q4, 8>(),
-    block_scaled_tiles<Type::kQ8Q4, 16>(), block_scaled_tiles<Type::kQ8Q8, 8>(),
-    block_scaled_tiles<Type::kQ8Q8, 16>());
-
-constexpr Movers kMovers = make_movers<PlainVectors<Simd>>();
-
 }  // namespace
 
+#ifdef UKRT_ANY_SIZE
+constexpr auto kTable = kernel_table();
+UKRT_TIER(generic, 0, 0, nullptr, nullptr, &kFinisherOf<Simd>);
+#else
+constexpr auto kTable = kernel_table(
+#ifndef UKRT_BASELINE_HAS_FLOAT_TILES  // a tier that every CPU runs would hide these
+    tiles<F32Op<Simd> >(Type::kF32, 1),
+    also_for(Type::kF16ToF16, tiles<HalfOp<Simd, F16> >(Type::kF16, 1)),
+    also_for(Type::kBf16ToBf16, tiles<HalfOp<Simd, Bf16> >(Type::kBf16, 1)),
+    tiles<MixedTileOp<Simd, F16> >(Type::kF32F16, 1),
+    tiles<MixedTileOp<Simd, Bf16> >(Type::kF32Bf16, 1),
+#endif
+    tiles<EachStepOp<Simd, F16, Element::kF16> >(Type::kF16EachStep, 1),
+    tiles<EachStepOp<Simd, Bf16, Element::kBf16> >(Type::kBf16EachStep, 1),
+    tiles<S16Op<Simd, AsWords> >(Type::kS16, 2), tiles<S16Op<Simd, S8Pairs> >(Type::kS16S8, 2),
+    tiles<S16Op<Simd, U4Pairs> >(Type::kS16U4, 2),
+    tiles<BytePairOp<Simd, S8Pairs, S8Pairs> >(Type::kS8, 2),
+    tiles<BytePairOp<Simd, U8Pairs, S8Pairs> >(Type::kU8S8, 2),
+    tiles<BytePairOp<Simd, S8Pairs, S4Pairs> >(Type::kS8S4, 2),
+    block_scaled_tiles<Type::kQ8Q4, 8>(), block_scaled_tiles<Type::kQ8Q4, 16>(),
+    block_scaled_tiles<Type::kQ8Q8, 8>(), block_scaled_tiles<Type::kQ8Q8, 16>());
+
+constexpr Movers kMovers = make_movers<PlainVectors<Simd> >();
 UKRT_TIER(generic, 0, 256 << 10, &kMovers, &kRowwiseOf<Simd>);
+#endif
 
 }  // namespace ukrt

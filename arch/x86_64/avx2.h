@@ -13,6 +13,8 @@ struct Avx2 : AvxSimd<8> {
   static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
     return _mm256_fmadd_ps(floats(a), floats(b), sum);
   }
+  static UKRT_INLINE Floats at_least(Floats x, Floats low) { return _mm256_max_ps(low, x); }
+  static UKRT_INLINE Floats at_most(Floats x, Floats high) { return _mm256_min_ps(high, x); }
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm256_madd_epi16(whole(a), whole(b)));
   }
@@ -22,6 +24,18 @@ struct Avx2 : AvxSimd<8> {
   }
   static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(_mm256_cvtepi8_epi16(half(h))); }
   static UKRT_INLINE Words from_u8_pairs(Halves h) { return words(_mm256_cvtepu8_epi16(half(h))); }
+  static UKRT_INLINE Bytes to_s8(Ints i) {
+    const __m256i low = _mm256_shuffle_epi8(whole(words(i)), _mm256_set1_epi32(0x0C080400));
+    const __m256i joined = _mm256_permutevar8x32_epi32(low, _mm256_set1_epi64x(int64_t{4} << 32));
+    return bits_as<Bytes>(_mm_cvtsi128_si64(_mm256_castsi256_si128(joined)));
+  }
+  // The broadcast is part of the load, which leaves one shuffle in place of an extension and a
+  // shift.
+  static UKRT_INLINE Words from_bf16(Halves h) {
+    constexpr Words kOrder = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                              0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
+    return words(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half(h)), whole(kOrder)));
+  }
   static UKRT_INLINE Words from_f16(Halves h) { return words(_mm256_cvtph_ps(half(h))); }
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
@@ -29,8 +43,11 @@ struct Avx2 : AvxSimd<8> {
   // Masks take only whole words, which sums and f32 are.
   template <class V>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
-    if constexpr (sizeof(V) == 32 && sizeof(V{}[0]) == 4)
-      return bits_as<V>(_mm256_maskload_ps(reinterpret_cast<const float*>(at), whole_words(bytes)));
+    if constexpr (sizeof(V) == 32) {
+      if (bytes % 4 == 0)
+        return bits_as<V>(
+            _mm256_maskload_ps(reinterpret_cast<const float*>(at), whole_words(bytes)));
+    }
     return PortableSimd::load_part<V>(at, bytes);
   }
   template <class V>

@@ -14,6 +14,8 @@ struct Avx512 : AvxSimd<16> {
   static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
     return _mm512_fmadd_ps(floats(a), floats(b), sum);
   }
+  static UKRT_INLINE Floats at_least(Floats x, Floats low) { return _mm512_max_ps(low, x); }
+  static UKRT_INLINE Floats at_most(Floats x, Floats high) { return _mm512_min_ps(high, x); }
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm512_madd_epi16(whole(a), whole(b)));
   }
@@ -26,6 +28,7 @@ struct Avx512 : AvxSimd<16> {
   static UKRT_INLINE Bytes to_s8(Ints i) {
     return bits_as<Bytes>(_mm512_cvtepi32_epi8(whole(words(i))));
   }
+  static UKRT_INLINE Words from_bf16(Halves h) { return from_u16(h) << 16; }
   static UKRT_INLINE Words from_f16(Halves h) { return words(_mm512_cvtph_ps(half(h))); }
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm512_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
@@ -51,8 +54,10 @@ struct Avx512 : AvxSimd<16> {
     const uint64_t mask = ~uint64_t{0} >> (-bytes & 63);
     if constexpr (sizeof(V) == 64)
       _mm512_mask_storeu_epi8(at, mask, bits_as<__m512i>(value));
-    else
+    else if constexpr (sizeof(V) == 32)
       _mm256_mask_storeu_epi8(at, static_cast<uint32_t>(mask), bits_as<__m256i>(value));
+    else
+      _mm_mask_storeu_epi8(at, static_cast<uint16_t>(mask), bits_as<__m128i>(value));
   }
   // Exchanges the odd lanes of `a` with the even lanes of `b`. Given a constant mask, Clang takes
   // four shuffles for these two.

@@ -20,6 +20,9 @@ struct Sse2 : PortableSimd<4> {
   static UKRT_INLINE Words from_s8_pairs(Halves h) {
     return words(_mm_srai_epi16(_mm_unpacklo_epi8(low_half(h), low_half(h)), 8));
   }
+  static UKRT_INLINE Words from_bf16(Halves h) {
+    return words(_mm_unpacklo_epi16(__m128i{}, low_half(h)));
+  }
   static UKRT_INLINE Words from_f16(Halves h) { return widen_f16(from_u16(h)); }
   template <int Odd>
   static UKRT_INLINE Words repeat_in_pairs(Words w) {

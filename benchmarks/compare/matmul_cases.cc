@@ -14,6 +14,12 @@ Work ours(const ukrt_matmul_params_t& p, ukrt_batch_t batch, Single* single = uk
   return batch.count == 1 ? repeated([=] { single(&p); }) : repeated([=] { batched(&p, batch); });
 }
 
+bool before_has(const Library& library, const ukrt_matmul_params_t& p) {
+  iree_uk_tile_t tile;
+  return library.find<decltype(iree_uk_mmt4d_best_tile)>("ukrt_iree_uk_mmt4d_best_tile")(
+             p.flags, 1, 1, 1, nullptr, &tile) == 0;
+}
+
 // Each build packs its own weights.
 Work before(const Library& library, ukrt_matmul_params_t p, ukrt_batch_t batch) {
   ukrt_weights_t* made = nullptr;
@@ -69,7 +75,7 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
       for (const auto& [peer, prepare] : peers())
         timed.contenders.push_back({peer, prepare(p, work->batch)});
     }
-    if (comparison.before)
+    if (comparison.before && before_has(*comparison.before, p))
       timed.contenders.push_back({"ukrt before", before(*comparison.before, p, work->batch)});
     comparison.run(timed);
   }
@@ -78,7 +84,7 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
 }  // namespace
 
 void compare_matmul(const Comparison& comparison) {
-  for (const char* name : {"f32", "bf16", "f16", "s8", "q4_0", "q8_0"}) {
+  for (const char* name : {"f32", "bf16", "f16", "f32bf16", "s8", "q4_0", "q8_0"}) {
     for (const Shape shape : comparison.shapes) compare_shape(comparison, type_named(name), shape);
   }
 }

@@ -9,7 +9,7 @@ namespace {
 Work prepare(const ukrt_matmul_params_t& p, ukrt_batch_t batch) try {
   using Memory = dnnl::memory;
   const Type& type = type_of(p.flags);
-  if (is_block_scaled(type) || type.lhs == Element::kF16) return nullptr;
+  if (is_block_scaled(type) || type.lhs == Element::kF16 || type.lhs != type.rhs) return nullptr;
   const auto floats = type.lhs == Element::kF32 ? Memory::data_type::f32 : Memory::data_type::bf16;
   const auto in = is_float(type.lhs) ? floats : Memory::data_type::s8;
   const auto out = is_float(type.lhs) ? Memory::data_type::f32 : Memory::data_type::s32;

@@ -27,8 +27,11 @@ const char* iree_uk_status_string(int status) {
        "no value of the output's type between them"),
       ("a stride of zero would repeat an input's rows or columns: set it, or pass "
        "IREE_UK_FLAG_LITERAL_STRIDES to broadcast"),
-      "the output or the workspace shares memory with another operand"};
+      "the output or the workspace shares memory with another operand",
+      ("the epilogue has a count that is not 1, the size or the size times the batch, two biases "
+       "for floats, "
+       "or a field that does not suit its types: see docs/matmul.md")};
   constexpr int kCount = sizeof(kSentences) / sizeof(*kSentences);
-  static_assert(kCount == IREE_UK_STATUS_OUTPUT_IS_INPUT + 1);
+  static_assert(kCount == IREE_UK_STATUS_BAD_EPILOGUE + 1);
   return status >= 0 && status < kCount ? kSentences[status] : "unknown status";
 }

@@ -6,17 +6,22 @@
 
 namespace ukrt {
 
-// Of the product's `p` and `batch`. Fills in its `a`, `bounds` and `has_epilogue`.
+// Of the product's `p` and batch. They fill in its `a` and `epilogue`.
 Status check_matmul(Product& product);
+Status check_epilogue(Product& product);
 
-// Of `count` matrices that lie `stride` apart, and are not empty.
-Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n, Index count,
-                 Index stride, Footprint& bytes);
+// Of a batch of matrices that is not empty.
+Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n,
+                 const ukrt_batch_t& outer, const ukrt_batch_t& inner, Footprint& bytes);
 
 namespace {
 
 UKRT_INLINE bool has_bounds(const ukrt_matmul_params_t& p) {
   return (bits_as<uint64_t>(p.clamp_low) | bits_as<uint64_t>(p.clamp_high)) != 0;
+}
+
+UKRT_INLINE bool has_later_fields(const ukrt_matmul_params_t& p) {
+  return (p.reserved[0] | p.reserved[1] | p.reserved[2] | p.reserved[3]) != 0;
 }
 
 UKRT_INLINE bool matches(const ukrt_weights_t& weights, const ukrt_matmul_params_t& p, Type type) {

@@ -43,6 +43,8 @@ enum class Type : uint8_t {
   kU8S8,
   kQ8Q4,
   kQ8Q8,
+  kF32F16,
+  kF32Bf16,
   kF16EachStep,
   kBf16EachStep
 };
@@ -99,6 +101,8 @@ constexpr TypeTraits kTypeTraits[] = {
     triple(IREE_UK_FLAG_MMT4D_TYPE_U8S8S32, kU8, kS8, kS32),
     triple(IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32, kLhsBlock, kQ4Block, kF32),
     triple(IREE_UK_FLAG_MMT4D_TYPE_Q8Q8F32, kLhsBlock, kQ8Block, kF32),
+    triple(IREE_UK_FLAG_MMT4D_TYPE_F32F16F32, kF32, kF16, kF32),
+    triple(IREE_UK_FLAG_MMT4D_TYPE_F32BF16F32, kF32, kBf16, kF32),
     triple(IREE_UK_FLAG_MMT4D_TYPE_F16F16F16 | kEachStep, kF16, kF16, kF16),
     triple(IREE_UK_FLAG_MMT4D_TYPE_BF16BF16BF16 | kEachStep, kBf16, kBf16, kBf16),
 };

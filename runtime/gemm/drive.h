@@ -47,7 +47,7 @@ UKRT_INLINE void run_strips(const Kernel* kernel, Job& job, Index rows, Operands
     rows -= strip.rows;
     job.ahead = 0;  // the rhs is in L2 now
     if (packs) {
-      kernel = &in_layout(*kernel, Layout::kPacked);
+      kernel = &in_layout(*kernel, Layout::kRepacked);
       use_packed_rhs(*kernel, job.pack_to, job.k + (job.k_rest != 0 ? 1 : 0), job);
       job.pack_to = nullptr;
     }

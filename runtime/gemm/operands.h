@@ -1,10 +1,8 @@
 // What one thread of a whole matmul gives the driver: the operands of each block, from where they
-// lie or from copies, and the epilogue of each strip.
+// lie or from copies.
 #pragma once
 
-#include "runtime/gemm/product.h"
-#include "runtime/gemm/source.h"
-#include "runtime/move/copy.h"
+#include "runtime/gemm/finishing.h"
 
 namespace ukrt {
 namespace {
@@ -13,80 +11,69 @@ class Operands {
  public:
   Operands(const Product& product, Byte* workspace)
       : product_(product),
-        p_(product.p),
-        plan_(product.plan),
-        kernel_(*plan_.kernel),
         lhs_(workspace),
         rhs_(lhs_ + plan_.lhs_bytes),
-        sums_(rhs_ + plan_.rhs_bytes) {}
+        repacked_(rhs_ + plan_.rhs_bytes),
+        finishing_(product, repacked_ + plan_.repacked_bytes) {}
 
   // Computes a rectangle of each of these products of the batch.
   void run(Range items, Range rows, Range tiles) {
-    const ukrt_batch_t& batch = product_.batch;
-    Job whole = product_.whole;
+    const Job& first = product_.whole;
+    const ukrt_batch_t &outer = product_.outer, &inner = product_.inner;
+    // A stack of small products goes straight to the kernel.
+    const bool is_one_block = kernel_.lanes != 0 && workspace_of(plan_) == 0 &&
+                              !product_.has_epilogue && product_.bias_in_kernel.per_item == 0 &&
+                              rows.count == p_.m && p_.m <= plan_.mc &&
+                              tiles.count << kernel_.nr_shift >= p_.n && tiles.count <= plan_.nc &&
+                              plan_.kc << kernel_.kr_shift >= p_.k && product_.items() > 1;
+    Job whole = first;
+    if (is_one_block) whole.bias = product_.bias_in_kernel.data;
+    first_tile_ = tiles.first;
+    Index i = items.first > 0 ? items.first / inner.count : 0;
+    Index j = items.first - i * inner.count;
     for (item_ = items.first; item_ < items.first + items.count; ++item_) {
-      const Job& first = product_.whole;
-      const Index b_bytes =
-          plan_.copies_rhs ? 0 : item_ * batch.b_stride * (kernel_.rhs_nibbles / 2);
-      if (plan_.lhs_steps == 0)
-        whole.lhs.data = first.lhs.data + item_ * batch.a_stride * kernel_.lhs_bytes;
-      whole.rhs.data = first.rhs.data + b_bytes;
-      whole.last_rhs = first.last_rhs + b_bytes;
-      whole.out.data = first.out.data + item_ * batch.out_stride * kernel_.out_bytes;
-      drive(plan_, whole, rows, tiles, *this);
+      offsets_ = {1, i * outer.a_stride + j * inner.a_stride,
+                  i * outer.b_stride + j * inner.b_stride,
+                  i * outer.out_stride + j * inner.out_stride};
+      if (++j == inner.count) j = 0, ++i;
+      // The job has no pointer into an operand that is copied.
+      const auto shifted = [](auto* data, Index bytes) {
+        return data != nullptr ? data + bytes : data;
+      };
+      const Index b_bytes = offsets_.b_stride * (kernel_.rhs_nibbles / 2);
+      whole.lhs.data = shifted(first.lhs.data, offsets_.a_stride * kernel_.lhs_bytes);
+      whole.rhs.data = shifted(first.rhs.data, b_bytes);
+      whole.last_rhs = shifted(first.last_rhs, b_bytes);
+      whole.out.data = shifted(first.out.data, offsets_.out_stride * kernel_.out_bytes);
+      whole.ahead = plan_.ahead;
+      is_one_block ? run_strips(&kernel_, whole, p_.m, InPlace{})
+                   : drive(plan_, whole, rows, tiles, *this);
     }
   }
 
   // This and finish are as InPlace describes them.
   void supply(const Block& block, Job& job) {
     const Range depth = elements_of(block.steps, kernel_.kr_shift, p_.k);
-    const bool ragged = block.tiles.first >= plan_.ragged_from;
-    columns_ = elements_of(block.tiles, kernel_.nr_shift, p_.n);
+    const Range columns = elements_of(block.tiles, kernel_.nr_shift, p_.n);
     if (plan_.lhs_steps != 0) supply_lhs(block, depth, job);
-    if (plan_.copies_rhs || (ragged && p_.weights == nullptr)) {
+    if (plan_.copies_rhs || (block.tiles.first >= plan_.ragged_from && p_.weights == nullptr)) {
       const Element element = traits_of(kernel_.type).rhs;
-      const Index offset = item_ * product_.batch.b_stride + columns_.first * p_.b.column_stride +
+      const Index offset = offsets_.b_stride + columns.first * p_.b.column_stride +
                            block.steps.first * run_of(element, kernel_.kr) * p_.b.row_stride;
       pack_rhs(kernel_,
-               {p_.b.data, offset, p_.b.column_stride, p_.b.row_stride, columns_.count, depth.count,
+               {p_.b.data, offset, p_.b.column_stride, p_.b.row_stride, columns.count, depth.count,
                 element},
                rhs_, product_.cpu);
       use_packed_rhs(kernel_, rhs_, block.steps.count, job);
     }
-    if (plan_.packs_on_use) job.pack_to = rhs_;
-    buffered_ = plan_.buffers_sums || ragged;
-    finishes_ = (buffered_ || product_.has_epilogue) && depth.first + depth.count == p_.k;
-    out_offset_ = item_ * product_.batch.out_stride + block.rows.first * p_.out.row_stride +
-                  columns_.first * p_.out.column_stride;
-    if (buffered_) supply_sums(block, job);
-    if (kernel_.layout == Layout::kRows && p_.m <= kReadBoundRows && !finishes_) align_columns(job);
+    if (plan_.packs_on_use) job.pack_to = repacked_;
+    finishing_.supply(block, columns, item_, offsets_.out_stride, block.tiles.first == first_tile_,
+                      job);
+    if (kernel_.layout == Layout::kRows && p_.m <= kReadBoundRows && !finishing_.finishes())
+      align_columns(job, columns.count);
   }
 
-  // The epilogue, while the strip's sums are in L1.
-  Byte* finish(const Job& strip) {
-    if (!finishes_) return InPlace::finish(strip);
-    const Rowwise& rowwise = rowwise_for(product_.cpu);
-    const Element out = traits_of(kernel_.type).out;
-    const Index bytes = kernel_.out_bytes;
-    const Byte* const bias = p_.bias != nullptr ? address_of(p_.bias, columns_.first, 32) : nullptr;
-    Byte* const to = address_of(p_.out.data, out_offset_, bits_of(out));
-    const Loop down = {strip.m0, strip.out.row, p_.out.row_stride * bytes};
-    const bool narrows_in_place = bytes == 2 && p_.out.column_stride == 1;
-    for (Index row = 0; row < strip.m0; ++row) {
-      Byte* const sums = strip.out.data + row * down.from;
-      if (product_.has_epilogue)
-        rowwise.add_and_clamp(out == kS32 ? kS32 : kF32, sums, bias, product_.bounds,
-                              columns_.count);
-      if (bytes == 2)
-        rowwise.narrow(out, sums, narrows_in_place ? to + row * down.to : sums, columns_.count);
-    }
-    if (buffered_ && !narrows_in_place) {
-      const Loop along = {columns_.count, bytes, p_.out.column_stride * bytes};
-      copy_box(movers_for(product_.cpu), {strip.out.data, to, bytes, {down, along, kOnce, kOnce}});
-    }
-    out_offset_ += strip.m0 * p_.out.row_stride;
-    return buffered_ && !plan_.keeps_sums ? sums_ : InPlace::finish(strip);
-  }
+  Byte* finish(const Job& strip) { return finishing_.finish(strip); }
 
  private:
   // In elements, of `total`.
@@ -96,7 +83,7 @@ class Operands {
 
   // The copy holds each block of K in turn: row-major for a kernel of any size, and else as tiles.
   void supply_lhs(const Block& block, Range depth, Job& job) {
-    const Index offset = item_ * product_.batch.a_stride + block.rows.first * p_.a.row_stride;
+    const Index offset = offsets_.a_stride + block.rows.first * p_.a.row_stride;
     const Range steps = block.steps;
     const bool all_of_k = plan_.lhs_steps > plan_.kc;
     const Index row_bytes = kernel_.lhs_row_bytes;
@@ -121,22 +108,9 @@ class Operands {
           : copy_lines(rows, kernel_.lhs, to, job.lhs.row, product_.cpu);
   }
 
-  void supply_sums(const Block& block, Job& job) {
-    job.out.data = sums_;
-    job.out.across = Index{4} * kernel_.nr;
-    job.out.row = block.tiles.count * job.out.across;
-    job.out.down = kernel_.lanes == 0 ? job.m0 * job.out.row : 0;
-    job.narrow_out = false;
-    if (!job.accumulate || block.steps.first > 0) return;
-    const Element out = traits_of(kernel_.type).out;
-    copy_lines({p_.out.data, out_offset_, p_.out.row_stride, p_.out.column_stride, block.rows.count,
-                columns_.count, out},
-               out == kS32 ? kS32 : kF32, sums_, job.out.row, product_.cpu);
-  }
-
   // A few rows wait on their loads of b, which are slower if they straddle cache lines. This takes
   // off the columns before the first whole line. So low a strip sums every column alike.
-  void align_columns(Job& job) {
+  void align_columns(Job& job, Index count) const {
     const Index element = kernel_.rhs_nibbles / 2;
     const Index bytes = -reinterpret_cast<Index>(job.rhs.data) & (kCacheLine - 1);
     if (bytes == 0 || bytes % element != 0 || bytes >= job.rhs.tile ||
@@ -147,27 +121,27 @@ class Operands {
     lead.n_rest = bytes / element;
     lead.last_rhs = job.rhs.data;
     run_strips(&kernel_, lead, job.m, InPlace{});
-    const Index columns = columns_.count - lead.n_rest;
+    const Index columns = count - lead.n_rest;
     job.n = columns >> kernel_.nr_shift;
     job.n_rest = columns & (kernel_.nr - 1);
     job.rhs.data += bytes;
+    if (job.bias != nullptr) job.bias += 4 * lead.n_rest;
     job.last_rhs = job.rhs.data + job.n * job.rhs.tile;
     job.out.data += lead.n_rest * (job.narrow_out ? 2 : 4);
   }
 
   const Product& product_;
-  const ukrt_matmul_params_t& p_;
-  const Plan& plan_;
-  const Kernel& kernel_;
-  Byte *lhs_, *rhs_, *sums_;
-  Index item_ = 0;
+  const ukrt_matmul_params_t& p_ = product_.p;
+  const Plan& plan_ = product_.plan;
+  const Kernel& kernel_ = *plan_.kernel;
+  Byte *lhs_, *rhs_, *repacked_;
+  Finishing finishing_;
+  // Of the product in hand: its place in the batch, and in each matrix.
+  Index item_ = 0, first_tile_ = 0;
+  ukrt_batch_t offsets_ = {};
   // What the copy of the lhs holds.
   Index held_offset_ = 0, held_rows_ = 0;
   Range held_steps_ = {};
-  // Of the block in hand.
-  Range columns_ = {};
-  Index out_offset_ = 0;  // of its next strip
-  bool buffered_ = false, finishes_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,8 @@ class Planner {
 
   Plan run() {
     plan_.copies_rhs = p_.copies_rhs;
+    if (p_.limits_chains) split_k(kLongestChain);
+    if (p_.sums_lines) split_k(kOnesBytes / kernel_.lhs_row_bytes);
     if (kernel_.layout == Layout::kColumns) {
       block_columns();
     } else if (p_.rhs_layout == Layout::kRows && !p_.copies_rhs) {
@@ -35,25 +37,34 @@ class Planner {
   }
 
   void split_k(Index most_steps) {
-    if (p_.can_split_k && p_.steps > most_steps)
+    if (p_.can_split_k && plan_.kc > most_steps)
       plan_.kc = even_part(p_.steps, most_steps, least(most_steps, depth_granule()));
   }
   [[nodiscard]] Index depth_granule() const {
     return most(kDepthGranuleBytes / kernel_.lhs_row_bytes, 1);
   }
 
+  [[nodiscard]] bool widens() const {
+    return kernel_.run_and_pack != nullptr && kernel_.rhs_tile_bytes < 4 * kernel_.nr;
+  }
+
+  // Of one step of the rhs that most strips read.
+  [[nodiscard]] Index tile_bytes() const {
+    return (plan_.packs_on_use ? in_layout(kernel_, Layout::kRepacked) : kernel_).rhs_tile_bytes;
+  }
+
   // An rhs block of at most this depth and size.
   void fit(Index most_steps, Index bytes) {
     split_k(most_steps);
-    if (int64_t{tiles_} * plan_.kc > bytes >> (floor_log2(kernel_.rhs_tile_bytes) + 1))
-      plan_.nc = even_part(tiles_, bytes / kernel_.rhs_tile_bytes / plan_.kc, strip_.tiles);
+    if (int64_t{tiles_} * plan_.kc * tile_bytes() > bytes)
+      plan_.nc = even_part(tiles_, bytes / tile_bytes() / plan_.kc, strip_.tiles);
   }
 
   // The rhs block stays in half of L2 while the lhs streams past. It is as deep as leaves it two
   // register blocks wide, since deep ones visit the output least.
   void fit_l2() {
     const Index half = caches_.l2 / 2;
-    fit(half / 2 / (strip_.tiles * kernel_.rhs_tile_bytes),
+    fit(half / 2 / (strip_.tiles * tile_bytes()),
         kernel_.lanes != 0 && p_.m < half / kRhsBytesPerRow ? p_.m * kRhsBytesPerRow : half);
   }
 
@@ -67,6 +78,7 @@ class Planner {
       return;
     }
     plan_.fetches = kernel_.lanes == 0 && rhs_exceeds(caches_.l2 / 2);
+    plan_.packs_on_use = kernel_.run_and_pack != nullptr && p_.m > kRowsToWidenOnce;
     if (from_rows) return fit(kCopiedSteps, caches_.l2 / 2);
     if (plan_.fetches || kernel_.lanes != 0 || p_.copies_rhs) fit_l2();
   }
@@ -79,21 +91,23 @@ class Planner {
     const bool conflicts = (p_.rhs_stride & (period - 1)) == 0;
     // A few strips with nothing to interleave give the prefetches time even from memory.
     const bool far = rhs_exceeds(caches_.l3 / 2) && (one_block_ || kernel_.kr > 1 || !few_strips);
-    plan_.packs_on_use =
-        kernel_.run_and_pack != nullptr && !one_block_ &&
-        (conflicts || far || p_.m > (kernel_.kr > 1 ? kRowsToInterleaveOnce : kRowsToPack));
-    if ((conflicts || far) && p_.m <= (far ? kRowsToPack : kShallowRows)) {
+    plan_.packs_on_use = kernel_.run_and_pack != nullptr && !one_block_ &&
+                         (conflicts || far ||
+                          p_.m > (kernel_.kr > 1 ? kRowsToInterleaveOnce
+                                  : widens()     ? kRowsToWidenOnce
+                                                 : kRowsToPack));
+    if ((conflicts || far) && tiles_ >= kFewTiles && p_.m <= (far ? kRowsToPack : kShallowRows)) {
       plan_.ahead =
           kernel_.rhs_tile_bytes + kCacheLine;  // the next panel, however rows are aligned
       if (!one_block_) return fit(kShallowSteps, caches_.l2 / 4);
-      plan_.kc = least(p_.steps, p_.m <= kReadBoundRows ? kUnrolledSteps : kStreamSteps);
+      plan_.kc = least(plan_.kc, p_.m <= kReadBoundRows ? kUnrolledSteps : kStreamSteps);
       return;
     }
     if (rhs_exceeds(p_.m <= kReadBoundRows ? caches_.l2 : caches_.l2 / 4) && p_.steps > kStepsAhead)
       plan_.ahead = kStepsAhead * kernel_.kr * p_.rhs_stride;
     if (!one_block_) return fit_l2();
     // Short rows are all one run, if a few at a time are taken whole.
-    if (tiles_ > 1 && tiles_ < kFewColumns) split_k(kShallowSteps);
+    if (tiles_ > 1 && tiles_ < kFewTiles) split_k(kShallowSteps);
   }
 
   // Dot products reuse little in registers, so a strip of lhs stays in L1, and so do a block's
@@ -115,10 +129,13 @@ class Planner {
       plan_.kc = least(plan_.kc, caches_.l2 / 2 / (strip_.tiles * kernel_.rhs_tile_bytes));
     const bool splits_k = plan_.kc < p_.steps;
     // Partial sums never rest in an output narrower than they are.
-    plan_.buffers_sums = p_.buffers_sums || (p_.narrow_out && (splits_k || p_.has_epilogue));
+    plan_.buffers_sums =
+        p_.buffers_sums ||
+        (p_.narrow_out && (splits_k || p_.has_epilogue || (plan_.packs_on_use && widens())));
     plan_.keeps_sums = splits_k || p_.accumulates;
+    plan_.sums_apart = p_.limits_chains && kernel_.lanes == 0 && p_.steps > kLongestChain;
     const Index strip_sums = Index{4} * kernel_.mr * kernel_.nr;
-    if (plan_.buffers_sums || p_.has_epilogue) {
+    if (plan_.buffers_sums || p_.has_epilogue || plan_.sums_apart) {
       // The epilogue finds a strip's sums in L1.
       const Index room = one_block_ && splits_k ? caches_.l2 / 2 : caches_.l1 / 2;
       plan_.nc = even_part(plan_.nc, room / strip_sums, strip_.tiles);
@@ -128,11 +145,16 @@ class Planner {
     plan_.ragged_from = tiles_ - last_tiles;
     const Index summed_tiles = plan_.buffers_sums ? plan_.nc : last_tiles;
     const bool packs = p_.copies_rhs || plan_.packs_on_use;
-    const Index packed_tiles = packs ? plan_.nc : p_.rhs_layout == Layout::kRows ? last_tiles : 0;
-    plan_.rhs_bytes = align_up(packed_tiles * plan_.kc * kernel_.rhs_tile_bytes, kCacheLine);
-    if (!p_.copies_lhs && summed_tiles == 0 &&
-        (kernel_.lanes == 0 || p_.m <= kMostBlockRows || !p_.can_split_k))
-      return;
+    const Index copied_tiles = p_.copies_rhs                    ? plan_.nc
+                               : p_.rhs_layout == Layout::kRows ? last_tiles
+                                                                : 0;
+    plan_.rhs_bytes = align_up(copied_tiles * plan_.kc * kernel_.rhs_tile_bytes, kCacheLine);
+    if (plan_.packs_on_use)
+      plan_.repacked_bytes = align_up(plan_.nc * plan_.kc * tile_bytes(), kCacheLine);
+    if (plan_.sums_apart || p_.adds_old_last)
+      plan_.spare_bytes = align_up(plan_.nc * strip_sums, kCacheLine);
+    const bool is_tall = kernel_.lanes != 0 && p_.m > kMostBlockRows && p_.can_split_k;
+    if (!p_.copies_lhs && summed_tiles == 0 && !p_.sums_lines && !is_tall) return;
 
     const Index strips = ceil_div(p_.m, kernel_.mr);
     Index most_strips = kMostBlockRows / kernel_.mr;
@@ -148,6 +170,11 @@ class Planner {
       most_strips = least(most_strips, caches_.l2 / strip_sums / summed_tiles);
     plan_.mc = even_part(strips, most(most_strips, 2), 1) * kernel_.mr;
     plan_.lhs_bytes = align_up(plan_.mc * plan_.lhs_steps * kernel_.lhs_row_bytes, kCacheLine);
+    if (p_.sums_lines) {
+      plan_.line_sums_bytes =
+          align_up(2 * kOnesBytes + 4 * plan_.nc * kernel_.nr + plan_.mc * row_sum_bytes(kernel_),
+                   kCacheLine);
+    }
     plan_.sums_bytes = align_up(
         (plan_.keeps_sums ? plan_.mc : kernel_.mr) * summed_tiles * kernel_.nr * 4, kCacheLine);
   }

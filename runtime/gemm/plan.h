@@ -18,6 +18,9 @@ struct Problem {
   bool copies_lhs = false, copies_rhs = false;
   bool buffers_sums = false;  // the kernel cannot write the output itself
   bool narrow_out = false, accumulates = false, has_epilogue = false;
+  bool adds_old_last = false;  // the epilogue reads the old output
+  bool sums_lines = false;     // for zero points
+  bool limits_chains = false;  // float sums may be reordered for accuracy
 };
 
 struct Plan {
@@ -31,8 +34,10 @@ struct Plan {
   bool buffers_sums = false;
   bool keeps_sums = false;  // the buffer holds a whole block's, and not only a strip's
   bool fetches = false;     // each strip prefetches the next one's operands
+  bool sums_apart = false;  // each block of K is summed in the spare strip, and then added
   // One thread's workspace. Each is a multiple of a cache line.
-  Index lhs_bytes = 0, rhs_bytes = 0, sums_bytes = 0;
+  Index lhs_bytes = 0, rhs_bytes = 0, repacked_bytes = 0, sums_bytes = 0, spare_bytes = 0,
+        line_sums_bytes = 0;
 };
 
 Plan plan_for(const Problem& problem, const Kernel& kernel, const Caches& caches);
@@ -40,23 +45,51 @@ Plan plan_for(const Problem& problem, const Kernel& kernel, const Caches& caches
 namespace {
 
 // No plan asks for more.
-constexpr Index most_workspace(const Caches& caches) { return kLhsBufferBytes + 2 * caches.l2; }
+constexpr Index most_workspace(const Caches& caches) { return kLhsBufferBytes + 4 * caches.l2; }
 
-// Whether a kernel of any size should run as dot products. The rhs lies as `layout` says, or as
-// kPacked if both ways must copy it.
+constexpr Index workspace_of(const Plan& plan) {
+  return plan.lhs_bytes + plan.rhs_bytes + plan.repacked_bytes + plan.sums_bytes +
+         plan.spare_bytes + plan.line_sums_bytes;
+}
+
+constexpr Index row_sum_bytes(const Kernel& kernel) {
+  return kernel.lanes != 0 ? 4 : 4 * kernel.nr;
+}
+
+constexpr Index lanes_of(const Kernel& kernel) {
+  return kernel.lanes != 0 ? kernel.lanes : kernel.nr;
+}
+
+// The costs below are in the units of tuning.h, times the lanes of a vector.
+UKRT_INLINE float copy_cost(const Kernel& kernel, Index lines, Index steps) {
+  const Index lanes = lanes_of(kernel);
+  return kTransposeCost * static_cast<float>(align_up(lines, lanes)) * static_cast<float>(steps) +
+         kMoverCallCost * static_cast<float>(lanes);
+}
+
+struct Costs {
+  float outer, dots;
+};
+
+// Of a product by each K loop. The rhs lies as `layout` says, or as kPacked if both must copy it.
+UKRT_INLINE Costs costs_of(const Kernel& kernel, Index m, Index n, Index k, Layout layout) {
+  const Index lanes = lanes_of(kernel);
+  const Index steps = (k + kernel.kr - 1) >> kernel.kr_shift;
+  const auto rows = static_cast<float>(m);
+  const float copy = copy_cost(kernel, n, steps);
+  const float outer = static_cast<float>(align_up(n, lanes)) * static_cast<float>(steps + 1);
+  const float dots =
+      static_cast<float>(n) * (kDotStepCost * static_cast<float>(align_up(steps, lanes)) +
+                               kLaneSumCost * static_cast<float>(lanes));
+  return {rows * outer + (layout == Layout::kRows ? 0 : copy),
+          rows * dots + (layout == Layout::kColumns ? 0 : copy)};
+}
+
 UKRT_INLINE bool prefers_dots(const Kernel& kernel, Index m, Index n, Index k, Layout layout) {
-  const Index lanes = kernel.lanes;
-  const bool wastes_lanes = n < kernel.nr && (n & (lanes - 1)) != 0;
-  if (layout != Layout::kColumns && !(wastes_lanes && k >= lanes * kernel.kr)) return false;
-  const auto vectors =
-      static_cast<float>(align_up(n, lanes)) * static_cast<float>(k >> kernel.kr_shift);
-  const auto steps = static_cast<float>(k >> kernel.kr_shift);
-  const auto width = static_cast<float>(lanes);
-  const float dots = static_cast<float>(n) * (kDotStepCost * steps + kLaneSumCost * width);
-  const float transpose =
-      layout == Layout::kPacked ? 0 : kTransposeCost * vectors + kMoverCallCost * width;
-  return static_cast<float>(m) * (vectors - dots) >
-         (layout == Layout::kColumns ? -transpose : transpose);
+  const bool wastes_lanes = n < kernel.nr && (n & (kernel.lanes - 1)) != 0;
+  if (layout != Layout::kColumns && !(wastes_lanes && k >= kernel.lanes * kernel.kr)) return false;
+  const Costs costs = costs_of(kernel, m, n, k, layout);
+  return costs.dots < costs.outer;
 }
 
 }  // namespace

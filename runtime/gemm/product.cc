@@ -1,16 +1,40 @@
 #include "runtime/gemm/product.h"
 
 namespace ukrt {
+namespace {
+
+// Decides which of the epilogue's stages need a pass over the sums, and which the kernel can do.
+void plan_epilogue(Product& product, const Kernel& kernel) {
+  const Epilogue& e = product.epilogue;
+  const Element own_out = traits_of(kernel.type).out;
+  const Term bias = e.sum == kS32 ? kSumBias : kBias;
+  const bool kernel_adds_bias = kernel.lanes != 0 && e.columns[bias].step != 0;
+  product.bias_in_kernel = kernel_adds_bias ? e.columns[bias] : Values{};
+  product.has_epilogue = e.clamps || e.activation != 0 || e.out != own_out || e.out_scale != 0;
+  for (int i = 0; i < kTermCount; ++i) {
+    const auto term = static_cast<Term>(i);
+    product.has_epilogue |= is_given(e.rows, term) ||
+                            (is_given(e.columns, term) && !(term == bias && kernel_adds_bias));
+  }
+  product.sums_rows = is_given(e.columns, kZeroPoint);
+  product.sums_columns = is_given(e.rows, kZeroPoint);
+  product.adds_old_last =
+      (product.p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0 && e.in_floats &&
+      (e.sum == kS32 || is_given(e.rows, kScale) || is_given(e.columns, kScale));
+}
+
+}  // namespace
 
 bool plan_product(Product& product, const Caches& caches) {
   ukrt_matmul_params_t p = product.p;
-  const Kernel* const found = select_kernel(
-      p, *find_first(kHostedTiers, type_of(p.flags), product.cpu).kernel, product.cpu);
+  const Kernel* const found = select_kernel(p, *product.best, product.cpu);
   if (found == nullptr) return false;
   const Kernel& kernel = *found;
   const bool any_size = kernel.lanes != 0;
+  plan_epilogue(product, kernel);
+  if (product.adds_old_last) p.flags &= ~IREE_UK_FLAG_MMT4D_ACCUMULATE;
 
-  Problem problem = {p.m, p.m, p.n, ceil_div(p.k, kernel.kr), true};
+  Problem problem = {p.m, p.m, p.n, (p.k + kernel.kr - 1) >> kernel.kr_shift, true};
   // A kernel of whole steps needs the last one padded with zeros.
   problem.copies_lhs = p.a.column_stride != 1 || kernel.lhs != product.a ||
                        (!any_size && (p.k & (kernel.kr - 1)) != 0) ||
@@ -26,10 +50,15 @@ bool plan_product(Product& product, const Caches& caches) {
         any_size ? kernel.layout == Layout::kPacked || kernel.layout != problem.rhs_layout
                  : !by_rows || kernel.kr != 1 || p.m > kShallowRows;
   }
-  problem.buffers_sums = p.out.column_stride != 1;
+  problem.buffers_sums = p.out.column_stride != 1 || product.adds_old_last ||
+                         bits_of(product.epilogue.out) != 8 * kernel.out_bytes;
   problem.narrow_out = kernel.out_bytes == 2;
   problem.accumulates = (p.flags & IREE_UK_FLAG_MMT4D_ACCUMULATE) != 0;
   problem.has_epilogue = product.has_epilogue;
+  problem.adds_old_last = product.adds_old_last;
+  problem.sums_lines = product.sums_rows || (product.sums_columns && p.weights == nullptr);
+  problem.limits_chains =
+      product.epilogue.sum == kF32 && (traits_of(kernel.type).flags & kEachStep) == 0;
   product.plan = plan_for(problem, kernel, caches);
 
   // The job does not lead into operands that are copied.
@@ -37,7 +66,7 @@ bool plan_product(Product& product, const Caches& caches) {
   if (problem.copies_rhs) p.b = {nullptr, 0, 0};
   Job& job = product.whole = job_in_place(p, kernel);
   if (problem.copies_lhs) job.lhs.step = 0;
-  if (problem.buffers_sums) job.out.across = 0;
+  if (problem.buffers_sums) job.out = {nullptr, 0, 0, 0};
   if (!any_size) {  // the last tile and step are padded, and a tile of rows is one strip
     job.n = ceil_div(p.n, kernel.nr);
     job.k = problem.steps;

@@ -4,28 +4,45 @@
 #include "runtime/gemm/drive.h"
 #include "runtime/gemm/weights.h"
 #include "runtime/kernel/select.h"
-#include "runtime/simd/rowwise.h"
+#include "runtime/simd/epilogue.h"
 
 namespace ukrt {
 
 struct Product {
-  ukrt_matmul_params_t p;  // checked, and with work to do
-  ukrt_batch_t batch;
+  [[nodiscard]] Index items() const { return outer.count * inner.count; }
+
+  ukrt_matmul_params_t p;
+  ukrt_batch_t outer, inner;
   CpuBits cpu;
+  // From the checks.
   Element a;  // as the caller holds it
-  Bounds bounds;
-  bool has_epilogue;  // a bias or a clamp
-  Job whole;          // of the batch's first product, less the operands that are copied
+  Epilogue epilogue;
+  const Kernel* best;  // the type's first row of kHostedTiers
+  // From plan_product.
+  Values bias_in_kernel;         // unless the strip is finished anyway
+  bool has_epilogue;             // beyond that
+  bool adds_old_last;            // the old output must not be scaled with the sums
+  bool sums_rows, sums_columns;  // for zero points
+  Job whole;                     // of the batch's first product, less the operands that are copied
   Plan plan;
 };
 
-// Fills in `whole` and `plan`. False if this CPU has no kernel for the weights.
+// One that only converts.
+Epilogue plain_epilogue(Element sum, Element out);
+bool is_given(const Values* terms, Term term);
+
+// Folds the batch into rows, and transposes the product, where that is quicker.
+void arrange(Product& product);
+
+// False if this CPU has no kernel for the weights.
 bool plan_product(Product& product, const Caches& caches);
 
 // Shares it among threads, and gives them their workspace.
 Status run_product(const Product& product);
 
 namespace {
+
+constexpr ukrt_batch_t kSingle = {1, 0, 0, 0};
 
 // kPacked stands for strides that no kernel can read.
 constexpr Layout layout_of(const ukrt_matrix_t& b, Index n) {

@@ -26,7 +26,11 @@ constexpr Index kFewColumns = 4;
 constexpr float kDotStepCost = 1.1F;
 constexpr float kLaneSumCost = 3;
 constexpr float kTransposeCost = 10;
-constexpr float kMoverCallCost = 1000;
+constexpr float kMoverCallCost = 600;
+// Writing a vector's worth of outputs that are not contiguous.
+constexpr float kScatterCost = 24;
+// A product runs transposed only if that looks this much quicker, since the costs are rough.
+constexpr float kTransposedMargin = 1.15F;
 
 // ---- How many rows ----
 
@@ -42,6 +46,8 @@ constexpr Index kShallowRows = 48;
 // it.
 constexpr Index kRowsToInterleaveOnce = 12;
 constexpr Index kRowsToPack = 128;
+// Beyond this many, widening a packed rhs once beats widening it for each strip.
+constexpr Index kRowsToWidenOnce = 36;
 // Nothing prefetches a row-major lhs, so it is taken few enough rows at a time to stay in L3.
 constexpr Index kMostBlockRows = 1152;
 
@@ -61,6 +67,11 @@ constexpr Index kCopiedSteps = 256;
 constexpr Index kL1WayBytes = 4096;
 // Dot products keep this many rows and columns in L1 together.
 constexpr Index kDotLines = 16;
+// The most terms in one chain of float additions, whose error grows with its length. Each block of
+// K is summed from zero.
+constexpr Index kLongestChain = 1024;
+// The row of ones that sums columns, for a zero point.
+constexpr Index kOnesBytes = 4096;
 // A converted lhs is read from L3 or memory, so no cache sets its size.
 constexpr Index kLhsBufferBytes = 8 << 20;
 
@@ -79,6 +90,8 @@ constexpr Index kFewSteps = 64;
 // Multiply-adds in a matmul that is too small for a second thread, and whose rhs L2 holds with
 // ease.
 constexpr Index kSmallProduct = 1 << 21;
+// What such a matmul may copy to the stack.
+constexpr Index kStackBytes = 8192;
 // The least work for a thread, in vector multiply-adds: about ten microseconds, several times the
 // cost of handing it over. Waking a thread takes about as long as kPartsPerWake of those.
 constexpr float kWorkPerPart = 65536;

@@ -8,7 +8,8 @@
 struct alignas(64) ukrt_weights_t {
   const ukrt::Kernel* kernel;  // that they were packed for
   ukrt::Index k, n;
-  ukrt::Index steps;  // in each tile's run
+  ukrt::Index steps;              // in each tile's run
+  const ukrt::Byte* column_sums;  // s32, for the zero point of an integer a
   size_t bytes;
 };
 

@@ -1,7 +1,11 @@
 #include "runtime/host/cpu.h"
 #include "runtime/api/ops.h"
 
+#include <strings.h>
+
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 
 namespace ukrt {
 namespace {
@@ -9,13 +13,30 @@ namespace {
 Machine this_machine;
 pthread_once_t once = PTHREAD_ONCE_INIT;
 
+// Clears the bits that only tiers above UKRT_MAX_TIER need.
+CpuBits capped(CpuBits cpu) {
+  const char* const name = std::getenv("UKRT_MAX_TIER");
+  if (name == nullptr || *name == '\0') return cpu;
+  CpuBits above = 0;
+  for (const Tier* const* tier = kTiers; *tier != nullptr; above |= (*tier++)->needs) {
+    if (strcasecmp((*tier)->name, name) != 0) continue;
+    for (; *tier != nullptr; ++tier) above &= ~(*tier)->needs;
+    return cpu & ~above;
+  }
+  static_cast<void>(std::fprintf(stderr, "ukrt: UKRT_MAX_TIER=%s is ignored. The tiers are", name));
+  for (const Tier* const* tier = kTiers; *tier != nullptr; ++tier)
+    static_cast<void>(
+        std::fprintf(stderr, " %s%s", (*tier)->name, tier[1] != nullptr ? "," : ".\n"));
+  return cpu;
+}
+
 void detect() {
   Caches caches = find_caches();
   // Blocks for less than these lose more to overheads than they gain from the cache.
   const Caches usual = usual_caches(std::clamp<Index>(caches.l2, 256 << 10, 4 << 20));
   caches = {std::clamp<Index>(caches.l1, usual.l1, usual.l2 / 4), usual.l2,
             most(caches.l3, usual.l3)};
-  this_machine = {{detect_cpu()}, caches, online_cores(), {}};
+  this_machine = {{capped(detect_cpu())}, caches, online_cores(), {}};
   for (int type = 1; type < kTypeCount; ++type) {
     this_machine.best[type] =
         find_first(kHostedTiers, static_cast<Type>(type), *this_machine.cpu_data).kernel;

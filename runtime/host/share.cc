@@ -21,7 +21,7 @@ struct Shares {
   Index cell_tiles = most(kCacheLine / 4 >> kernel.nr_shift, 1);
   Index tiles = (product.p.n + kernel.nr - 1) >> kernel.nr_shift;
   float column_cost = plan.copies_rhs || plan.packs_on_use ? kPackCost : kReadCost;
-  Index bytes_per_thread = plan.lhs_bytes + plan.rhs_bytes + plan.sums_bytes;
+  Index bytes_per_thread = workspace_of(plan);
   Index batch_parts = 1;
   Grid grid = {1, 1, 0};
   Byte* workspace = nullptr;
@@ -37,12 +37,12 @@ float work_of(const Shares& shares) {
   const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) *
                         shares.kernel.rhs_tile_bytes /
                         static_cast<float>(shares.kernel.nr * shares.kernel.kr * kCacheLine);
-  return static_cast<float>(shares.product.batch.count) *
+  return static_cast<float>(shares.product.items()) *
          (static_cast<float>(p.m) + shares.column_cost) * vectors / kWorkPerPart;
 }
 
 void cut_into_parts(Shares& shares, Index threads, Index most_parts) {
-  const Index count = shares.product.batch.count;
+  const Index count = shares.product.items();
   const Index down = most(shares.product.p.m / shares.cell_rows, 1);
   float best_time = __builtin_inff();
   for (Index parts = threads; parts <= least(most_parts, kMostPartsPerThread * threads);
@@ -66,11 +66,10 @@ void run_part(const Shares& shares, Index part, Operands& operands) {
     const Range some = share_of(ceil_div(size, cell), share, count);
     return Range{some.first * cell, least(some.count * cell, size - some.first * cell)};
   };
-  operands.run(
-      share_of(shares.product.batch.count, part / grid.across / grid.down, shares.batch_parts),
-      cells(shares.product.p.m, shares.kernel.lanes != 0 ? 1 : shares.cell_rows,
-            part / grid.across % grid.down, grid.down),
-      cells(shares.tiles, shares.cell_tiles, part % grid.across, grid.across));
+  operands.run(share_of(shares.product.items(), part / grid.across / grid.down, shares.batch_parts),
+               cells(shares.product.p.m, shares.kernel.lanes != 0 ? 1 : shares.cell_rows,
+                     part / grid.across % grid.down, grid.down),
+               cells(shares.tiles, shares.cell_tiles, part % grid.across, grid.across));
 }
 
 void run_parts_as_they_come(void* argument, size_t thread) {
@@ -122,7 +121,7 @@ Status run_product(const Product& product) {
   }
 
   if (threads == 1) {
-    Operands(product, shares.workspace).run({0, product.batch.count}, {0, p.m}, {0, shares.tiles});
+    Operands(product, shares.workspace).run({0, product.items()}, {0, p.m}, {0, shares.tiles});
   } else {
     fegetenv(&shares.float_modes);
     if (p.parallel_for != nullptr) {

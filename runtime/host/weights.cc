@@ -24,7 +24,7 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (const Status status = check_mmt4d_sizes(0, n, k)) return status;
   const bool has_values = k > 0 && n > 0;
   if (Footprint read; has_values) {
-    if (const Status status = check_rhs(flags, b, k, n, 1, 0, read)) return status;
+    if (const Status status = check_rhs(flags, b, k, n, kSingle, kSingle, read)) return status;
   }
 
   // As for one row of a b that no kernel could read in place.
@@ -40,13 +40,26 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   if (__builtin_mul_overflow(steps, padded_columns(kernel, n), &nibbles) ||
       __builtin_mul_overflow(nibbles, 2 * kernel.rhs_tile_bytes / kernel.nr, &nibbles))
     return IREE_UK_STATUS_OUT_OF_MEMORY;
-  const size_t bytes = sizeof(ukrt_weights_t) + static_cast<size_t>(nibbles / 2);
+  const auto tile_bytes = static_cast<size_t>(align_up(nibbles / 2, 4));
+  const bool has_sums = traits_of(type).out == kS32;
+  const size_t bytes =
+      sizeof(ukrt_weights_t) + tile_bytes + (has_sums ? 4 * static_cast<size_t>(n) : 0);
   auto* const made = static_cast<ukrt_weights_t*>(allocate_long_lived(bytes));
   if (made == nullptr) return IREE_UK_STATUS_OUT_OF_MEMORY;
-  *made = {&kernel, k, n, steps, bytes};
-  if (has_values) {
-    pack_rhs(kernel, {b.data, 0, b.column_stride, b.row_stride, n, k, traits_of(type).rhs},
-             reinterpret_cast<Byte*>(made + 1), cpu);
+  auto* const tiles = reinterpret_cast<Byte*>(made + 1);
+  *made = {&kernel, k, n, steps, tiles + tile_bytes, bytes};
+  if (has_values)
+    pack_rhs(kernel, {b.data, 0, b.column_stride, b.row_stride, n, k, traits_of(type).rhs}, tiles,
+             cpu);
+  if (has_sums) {  // a row of ones times the weights
+    const uint16_t one = 1;
+    one_row.a = {&one, 0, 0};
+    one_row.out = {tiles + tile_bytes, 0, 1};
+    one_row.flags = traits_of(type).flags | IREE_UK_FLAG_LITERAL_STRIDES;
+    one_row.threads = 1;
+    one_row.weights = made;
+    one_row.cpu_data = cpu_data;
+    if (const Status status = ukrt_matmul(&one_row)) return std::free(made), status;
   }
   *weights = made;
   return kOk;

@@ -21,40 +21,39 @@ constexpr Shape panel_shape(Shape shape, int vectors) {
   return shape;
 }
 
-template <class Op>
-UKRT_INLINE Cursor panel_cursor(const Job& job, const Byte* rhs, Index rhs_step, Byte* pack_to) {
-  return {job.lhs.data, job.lhs.row, job.lhs.row, 4,         rhs,
-          job.rhs.tile, rhs_step,    pack_to,     job.ahead, job.n_rest};
+UKRT_INLINE Cursor panel_cursor(const Job& job, const Byte* rhs, Index rhs_step, Byte* pack_to,
+                                const Byte* bias) {
+  return {job.lhs.data, job.lhs.row, job.lhs.row, 4,    rhs,       job.rhs.tile,
+          rhs_step,     pack_to,     job.ahead,   bias, job.n_rest};
 }
 
 // Not inlined: GCC would move the K loop's pointers in and out of vector registers.
 template <class Op, Shape S>
-__attribute__((noinline)) void run_last_panel(const Job& job, Byte* pack_to, Byte* out,
-                                              const int32_t* excess) {
-  OuterLoop<Op, S>::run(job, panel_cursor<Op>(job, job.last_rhs, job.last_step, pack_to), out,
+__attribute__((noinline)) void run_last_panel(const Job& job, Byte* pack_to, const Byte* bias,
+                                              Byte* out, const int32_t* excess) {
+  OuterLoop<Op, S>::run(job, panel_cursor(job, job.last_rhs, job.last_step, pack_to, bias), out,
                         job.out.row, excess);
 }
 
 template <class Op, Shape S, int Vectors = 1>
-UKRT_INLINE void run_rest(const Job& job, Byte* pack_to, Byte* out, const int32_t* excess) {
+UKRT_INLINE void run_rest(const Job& job, const Cursor& at, Byte* out, const int32_t* excess) {
   if constexpr (Vectors * Op::kLanes < S.n0) {
     if (job.n_rest > Vectors * Op::kLanes)
-      return run_rest<Op, S, Vectors + 1>(job, pack_to, out, excess);
+      return run_rest<Op, S, Vectors + 1>(job, at, out, excess);
   }
   constexpr Shape kRagged = [](Shape shape) { return shape.ragged = true, shape; }(S);
-  run_last_panel<Op, panel_shape<Op>(kRagged, Vectors)>(job, pack_to, out, excess);
+  run_last_panel<Op, panel_shape<Op>(kRagged, Vectors)>(job, at.pack_to, at.bias, out, excess);
 }
 
 template <class Op, Shape S>
 void run_panels(const Job& job) {
   int32_t excess[S.rows];
   if constexpr (Op::kOffset != 0)
-    Op::template excess_of_rows<S.rows>(job.lhs.data, job.lhs.row,
-                                        job.k * job.lhs.step + job.k_rest, excess);
-  Cursor at = panel_cursor<Op>(job, job.rhs.data, job.rhs.step, job.pack_to);
+    Op::template excess_of_rows<S.rows>(job.lhs.data, job.lhs.row, 4 * job.k + job.k_rest, excess);
+  Cursor at = panel_cursor(job, job.rhs.data, job.rhs.step, job.pack_to, job.bias);
   Byte* out = job.out.data;
   run_across<Op, S>(job, at, out, job.out.row, job.n, excess);
-  if (job.n_rest > 0) run_rest<Op, S>(job, at.pack_to, out, excess);
+  if (job.n_rest > 0) run_rest<Op, S>(job, at, out, excess);
 }
 
 template <class Op, int Depth>
@@ -77,31 +76,50 @@ consteval Kernels<1> panel_kernel(Type type, Element lhs, Indices<Rows...> /*row
                                     nullptr, Rows + 1, 1, true}...);
   row.at->layout = Plain ? Layout::kRows : Layout::kPacked;
   row.at->lanes = Op::kLanes;
-  if constexpr (Plain) row.at->run_and_pack = run_panels<Op, kTallest>;
+  if constexpr (Plain || kWidens<Op>) row.at->run_and_pack = run_panels<Op, kTallest>;
   return row;
 }
 
-// A row for each Layout. A word of the op's lhs holds Depth elements of `lhs`.
-template <class Op, int Depth>
+// A row for each Layout. A word of Op's lhs holds Depth elements of `lhs`. DotOp reads the type's
+// own lhs, and WideOp takes the words that Op makes of its rhs.
+template <class Op, int Depth, class DotOp = Op, class WideOp = Op>
 consteval auto any_size(Type type, Element lhs) {
+  Kernels<1> repacked = panel_kernel<WideOp, Depth, false>(type, lhs, indices<kPanelRows>());
+  repacked.at->layout = Layout::kRepacked;
+  repacked.at->rhs_tile_bytes = 4 * repacked.at->nr;
   return join(panel_kernel<Op, Depth, false>(type, lhs, indices<kPanelRows>()),
               panel_kernel<Op, Depth, true>(type, lhs, indices<kPanelRows>()),
-              dot_kernel<Op, 1, 2, 3, 4, 5, kPanelRows>(type));
+              dot_kernel<DotOp, 1, 2, 3, 4, 5, kPanelRows>(type), repacked);
 }
-
-// 16-bit floats with no instruction of their own take their lhs as f32.
-template <class Simd, template <class> class Half>
-using WidenedOp = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, Half<Simd>, Half<Simd>>;
 
 template <class Op>
 using Unchanged = Op;
+
+// 16-bit floats with no instruction of their own take their lhs as f32.
+template <class Simd, template <class> class Half, template <class> class Adapt>
+consteval auto halves_of_any_size(Type mixed, Type type, Type narrow) {
+  using Op = Adapt<MixedOp<Simd, Half>>;
+  using Wide = Adapt<F32Op<Simd>>;
+  return join(any_size<Op, 1, Op, Wide>(mixed, kF32),
+              also_for(narrow, any_size<Op, 1, PlainHalfOp<Simd, Half>, Wide>(type, kF32)));
+}
 
 template <class Simd, template <class> class Adapt = Unchanged>
 consteval auto floats_of_any_size() {
   return join(
       any_size<Adapt<F32Op<Simd>>, 1>(Type::kF32, kF32),
-      also_for(Type::kF16ToF16, any_size<Adapt<WidenedOp<Simd, F16>>, 1>(Type::kF16, kF32)),
-      also_for(Type::kBf16ToBf16, any_size<Adapt<WidenedOp<Simd, Bf16>>, 1>(Type::kBf16, kF32)));
+      halves_of_any_size<Simd, F16, Adapt>(Type::kF32F16, Type::kF16, Type::kF16ToF16),
+      halves_of_any_size<Simd, Bf16, Adapt>(Type::kF32Bf16, Type::kBf16, Type::kBf16ToBf16));
+}
+
+// Bytes with no instruction of their own take their lhs as s16.
+template <class Simd>
+consteval auto integers_of_any_size() {
+  using Op = S16Op<Simd, S8Pairs>;
+  using Wide = S16Op<Simd, AsWords>;
+  return join(any_size<Wide, 2>(Type::kS16, kS16), any_size<Op, 2, Op, Wide>(Type::kS16S8, kS16),
+              any_size<Op, 2, PlainPairOp<Simd, S8Pairs, S8Pairs>, Wide>(Type::kS8, kS16),
+              any_size<Op, 2, PlainPairOp<Simd, U8Pairs, S8Pairs>, Wide>(Type::kU8S8, kS16));
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ class DotLoop {
   using Acc = typename Op::Acc;
   using Words = typename Op::Words;
   using Raw = typename Op::Rhs::Raw;
+  using LhsRaw = typename Op::Lhs::Raw;
 
  public:
   // The columns of a block. Low strips need four to have enough sums.
@@ -53,19 +54,22 @@ class DotLoop {
       if constexpr (Op::kOffset != 0) totals[i] = Op::less_excess(totals[i], excess[i]);
     });
     Byte* const out = job.out.data + first * job.out.across;
-    const Index across = spread * job.out.across;
+    const Index across = spread * job.out.across, out_row = job.out.row;
+    const Byte* const bias = job.bias;
+    const bool accumulate = job.accumulate;
     with_output_size<Op>(job, [&]<int Bytes>() UKRT_ALWAYS {
-      const auto put = [&](Byte* to, Index lanes, Acc sum) UKRT_ALWAYS {
-        if (job.accumulate) sum = Op::add(sum, Op::template load_part<Bytes>(to, lanes));
+      const auto put = [&](int i, int j, Index lanes, Acc sum) UKRT_ALWAYS {
+        Byte* const to = out + i * out_row + j * across;
+        if (accumulate) sum = Op::add(sum, Op::template load_part<Bytes>(to, lanes));
+        if (bias != nullptr)
+          sum = Op::add(sum, Op::template load_part<4>(bias + 4 * (first + j * spread), lanes));
         Op::template store_part<Bytes>(to, lanes, sum);
       };
-      if (Columns == 1 || across == Bytes)
-        return each_of<Rows, 1>(
-            [&](int i, int) { put(out + i * job.out.row, Columns, totals[i]); });
+      if (Columns == 1 || (across == Bytes && spread == 1))
+        return each_of<Rows, 1>([&](int i, int) { put(i, 0, Columns, totals[i]); });
       each_of<Rows, 1>([&](int i, int) {
         UKRT_NO_UNROLL
-        for (int j = 0; j < Columns; ++j)
-          put(out + i * job.out.row + j * across, 1, Acc{totals[i][j]});
+        for (int j = 0; j < Columns; ++j) put(i, j, 1, Acc{totals[i][j]});
       });
     });
   }
@@ -80,8 +84,8 @@ class DotLoop {
       Words row;
       each_of<Rows, Columns>([&](int i, int j) {
         if (i == 0) __builtin_prefetch(opaque(rhs + ahead) + j * apart);
-        if (i == 0) columns[j] = Op::settled(Op::Rhs::widen(load_vector(rhs + j * apart)));
-        if (j == 0) row = Op::settled(Op::widen_run_of_lhs(load_vector(lhs + i * lhs_row)));
+        if (i == 0) columns[j] = Op::settled(Op::Rhs::widen(load_vector(rhs + j * apart, Raw{})));
+        if (j == 0) row = Op::settled(Op::Lhs::widen(load_vector(lhs + i * lhs_row, LhsRaw{})));
         sums[i][j] = Op::mac(sums[i][j], row, columns[j]);
       });
       lhs = opaque(lhs + lhs_step);
@@ -97,15 +101,17 @@ class DotLoop {
           lhs_step == kCacheLine && rhs_step == kCacheLine) {
         lhs -= skip;
         rhs -= skip;
-        step([&](const Byte* from) { return Op::Simd::template load_from<Raw>(from, skip); });
+        step([&](const Byte* from, Raw) { return Op::Simd::template load_from<Raw>(from, skip); });
         steps += (rest + skip) / kCacheLine - 1;
         rest = (rest + skip) % kCacheLine;
       }
     }
     UKRT_NO_UNROLL
-    for (; steps > 0; --steps) step([](const Byte* from) { return load<Raw>(from); });
-    if (rest != 0)
-      step([&](const Byte* from) { return Op::Simd::template load_part<Raw>(from, rest); });
+    for (; steps > 0; --steps) step([]<class V>(const Byte* from, V) { return load<V>(from); });
+    if (rest == 0) return;
+    step([&]<class V>(const Byte* from, V) {
+      return Op::Simd::template load_part<V>(from, rest / Index{sizeof(LhsRaw) / sizeof(V)});
+    });
   }
 };
 

@@ -33,12 +33,14 @@ struct Job {
   Index k_rest = 0;                // bytes of each lhs row past the last whole step
   const Byte* last_rhs = nullptr;  // the last columns, which may be packed narrower than a tile
   Index last_step = 0;
-  Index ahead = 0;          // each load of rhs prefetches this far past itself
-  Byte* pack_to = nullptr;  // where run_and_pack leaves the rhs
+  Index ahead = 0;             // each load of rhs prefetches this far past itself
+  Byte* pack_to = nullptr;     // where run_and_pack leaves the rhs
+  const Byte* bias = nullptr;  // 32 bits for each column, to add last
 };
 
 // How a kernel reads its rhs: as packed tiles, or where it lies with contiguous rows or columns.
-enum class Layout : uint8_t { kPacked, kRows, kColumns };
+// kRepacked is what run_and_pack leaves: packed tiles, widened if the kernel must widen them.
+enum class Layout : uint8_t { kPacked, kRows, kColumns, kRepacked };
 
 struct Kernel;
 
@@ -88,7 +90,7 @@ constexpr const Strip& strip_for(const Kernel& kernel, Index rows) {
   return kernel.strips[kernel.tallest[least(rows, kMostRows) - 1]];
 }
 
-// A kernel of any size is three rows of the table, in the order of Layout.
+// A kernel of any size is four rows of the table, in the order of Layout.
 constexpr const Kernel& in_layout(const Kernel& kernel, Layout layout) {
   return (&kernel)[static_cast<int>(layout) - static_cast<int>(kernel.layout)];
 }

@@ -100,6 +100,7 @@ struct Cursor {
   Index rhs_tile, rhs_step;
   Byte* pack_to = nullptr;
   Index ahead = 0;
+  const Byte* bias = nullptr;
   Index columns = 0;         // of a ragged block
   Index depth = INTPTR_MAX;  // rows that a plain rhs has left
   bool fetches = true;

@@ -39,6 +39,7 @@ class OuterLoop {
                       sums[0][i][j] = Op::add(sums[0][i][j], load_output<Bytes>(j, from));
                     });
       }
+      if (at.bias != nullptr) add_bias(sums[0], at);
     }
     each_output(job, out, out_fragment, [&]<int Bytes>(int i, int j, const Place& to) UKRT_ALWAYS {
       store_output<Bytes>(j, to, sums[0][i][j]);
@@ -98,6 +99,14 @@ class OuterLoop {
     }
     if constexpr (Bytes == 2) return Op::store_narrow(to.at, to.row, sum);
     Op::store_out(to.at, to.row, sum);
+  }
+
+  static UKRT_INLINE void add_bias(Sums& sums, const Cursor& at) {
+    each_of<kAcross, 1>([&](int j, int) {
+      Byte* const from = const_cast<Byte*>(at.bias) + j * Op::kCols * 4;
+      const Acc bias = load_output<4>(j, {from, 0, at.columns - j * Op::kCols});
+      each_of<S.rows, 1>([&](int i, int) { sums[i][j] = Op::add(sums[i][j], bias); });
+    });
   }
 
   static UKRT_INLINE void run_whole_steps(Sums (&sums)[S.chains], const Job& job, Cursor& at) {

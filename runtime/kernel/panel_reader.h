@@ -8,6 +8,9 @@
 namespace ukrt {
 namespace {
 
+template <class Op>
+constexpr bool kWidens = Op::kRhsBytes < sizeof(typename Op::Words);
+
 // Loads one step.
 template <class Op, Shape S, int Vectors>
 UKRT_INLINE void read_panel(typename Op::Words (&rhs)[Vectors], Cursor& at) {
@@ -39,11 +42,12 @@ UKRT_INLINE void read_panel(typename Op::Words (&rhs)[Vectors], Cursor& at) {
       const int j = v * kRows + r;
       if (j >= Vectors) continue;
       const auto raw = bits_as<Raw>(rows[r]);
-      if (S.packs) store(at.pack_to + j * sizeof(Raw), raw);
       rhs[j] = S.rows > 1 ? Op::settled(Op::Rhs::widen(raw)) : Op::Rhs::widen(raw);
+      if constexpr (S.packs && kWidens<Op>) store(at.pack_to + j * sizeof(*rhs), rhs[j]);
+      if constexpr (S.packs && !kWidens<Op>) store(at.pack_to + j * sizeof(*rhs), raw);
     }
   }
-  if (S.packs) at.pack_to += Vectors * sizeof(Raw);
+  if (S.packs) at.pack_to += sizeof(rhs);
 }
 
 template <int Lanes, int Odd>

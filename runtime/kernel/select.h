@@ -39,16 +39,20 @@ UKRT_INLINE Choice find_tile(Type type, Index n0, Index k0, CpuBits cpu) {
                      [=](const Kernel& kernel) { return kernel.nr == n0 && kernel.kr == k0; });
 }
 
-// The generic tier has both of these, so the search ends.
+// The generic tier has all of these, so the search ends.
 template <class Helpers>
-UKRT_INLINE const Helpers& find_helpers(const Helpers* Tier::* member, CpuBits cpu) {
-  const Tier* const* at = kTiers;
+UKRT_INLINE const Helpers& find_helpers(const Tier* const* at, const Helpers* Tier::* member,
+                                        CpuBits cpu) {
   while ((*at)->*member == nullptr || !can_run(**at, cpu)) ++at;
   return *((*at)->*member);
 }
 
-UKRT_INLINE const Movers& movers_for(CpuBits cpu) { return find_helpers(&Tier::movers, cpu); }
-UKRT_INLINE const Rowwise& rowwise_for(CpuBits cpu) { return find_helpers(&Tier::rowwise, cpu); }
+UKRT_INLINE const Movers& movers_for(CpuBits cpu) {
+  return find_helpers(kTiers, &Tier::movers, cpu);
+}
+UKRT_INLINE const Rowwise& rowwise_for(CpuBits cpu) {
+  return find_helpers(kTiers, &Tier::rowwise, cpu);
+}
 
 }  // namespace
 }  // namespace ukrt

@@ -7,6 +7,7 @@
 namespace ukrt {
 
 struct Rowwise;
+struct Finisher;
 
 struct Tier {
   const char* name;
@@ -18,6 +19,7 @@ struct Tier {
   // Null where a lower tier's do as well.
   const Movers* movers = nullptr;
   const Rowwise* rowwise = nullptr;
+  const Finisher* finisher = nullptr;  // only beside kernels of any size
 };
 
 // Best first, then generic, then null. The second, in libukrt alone, has each tier's kernels of any
@@ -50,9 +52,9 @@ struct Kernels {
 
 template <int... Counts>
 consteval auto join(const Kernels<Counts>&... lists) {
-  Kernels<(Counts + ...)> all{};
+  Kernels<(Counts + ... + 0)> all{};
   int count = 0;
-  const auto append = [&](const auto& list) {
+  [[maybe_unused]] const auto append = [&](const auto& list) {
     for (const Kernel& kernel : list.at) all.at[count++] = kernel;
   };
   (append(lists), ...);
@@ -116,9 +118,9 @@ struct KernelTable {
 // A type's first row in these lists is the one that the tier recommends.
 template <int... Counts>
 consteval auto kernel_table(const Kernels<Counts>&... lists) {
-  static_assert((Counts + ...) <= UINT8_MAX);
+  static_assert((Counts + ... + 0) <= UINT8_MAX);
   const auto all = join(lists...);
-  KernelTable<(Counts + ...)> table{};
+  KernelTable<(Counts + ... + 0)> table{};
   uint8_t count = 0;
   for (int type = 0; type < kTypeCount; ++type) {
     for (const Kernel& kernel : all.at) {

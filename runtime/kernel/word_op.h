@@ -27,7 +27,7 @@ struct F16 {
 template <class Simd>
 struct Bf16 {
   using Raw = typename Simd::Halves;
-  static UKRT_INLINE auto widen(Raw raw) { return Simd::from_u16(raw) << 16; }
+  static UKRT_INLINE auto widen(Raw raw) { return Simd::from_bf16(raw); }
   static UKRT_INLINE Raw narrow(typename Simd::Words sum) { return Simd::to_bf16(sum); }
 };
 
@@ -145,11 +145,6 @@ struct PlainWordOp : Math, OpDefaults {
     if constexpr (Bytes == 2) return Simd::store_part(at, 2 * lanes, Out::narrow(Simd::words(sum)));
     Simd::store_part(at, 4 * lanes, sum);
   }
-  // For dot products, where 16-bit floats widen as cheaply on the left as on the right.
-  static UKRT_INLINE Words widen_run_of_lhs(typename Rhs::Raw raw) {
-    if constexpr (kRhsBytes == sizeof(Words)) return raw;
-    return Rhs::widen(raw);
-  }
 };
 
 // Op's twin that reads its lhs as finished words, which staging.h makes.
@@ -178,6 +173,14 @@ using F32Op = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, AsWords<Simd>>;
 template <class Simd, template <class> class Half>
 using PlainHalfOp = PlainWordOp<Simd, FloatMath<Simd>, Half<Simd>, Half<Simd>, Half<Simd>>;
 
+// f32 by 16-bit floats. It also serves those by each other, once the lhs is widened.
+template <class Simd, template <class> class Half>
+using MixedOp = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, Half<Simd>, Half<Simd>>;
+
+// The same for mmt4d, whose mixed types have no 16-bit output.
+template <class Simd, template <class> class Half>
+using MixedTileOp = PlainWordOp<Simd, FloatMath<Simd>, AsWords<Simd>, Half<Simd>>;
+
 template <class Simd, template <class> class Half>
 using HalfOp = WithStaging<PlainHalfOp<Simd, Half>>;
 
@@ -185,7 +188,10 @@ template <class Simd, template <class> class Rhs>
 using S16Op = PlainWordOp<Simd, PairMath<Simd>, AsWords<Simd>, Rhs<Simd>>;
 
 template <class Simd, template <class> class Lhs, template <class> class Rhs>
-using BytePairOp = WithStaging<PlainWordOp<Simd, PairMath<Simd>, Lhs<Simd>, Rhs<Simd>>>;
+using PlainPairOp = PlainWordOp<Simd, PairMath<Simd>, Lhs<Simd>, Rhs<Simd>>;
+
+template <class Simd, template <class> class Lhs, template <class> class Rhs>
+using BytePairOp = WithStaging<PlainPairOp<Simd, Lhs, Rhs>>;
 
 template <class Simd, template <class> class Half, Element Out>
 using EachStepOp = PlainWordOp<Simd, RoundingMath<Simd, Out>, Half<Simd>, Half<Simd>, Half<Simd>>;

@@ -65,6 +65,10 @@ struct PortableSimd {
     return sum + floats(a) * floats(b);
   }
 
+  // A NaN in `x` stays.
+  static UKRT_INLINE Floats at_least(Floats x, Floats low) { return x < low ? low : x; }
+  static UKRT_INLINE Floats at_most(Floats x, Floats high) { return high < x ? high : x; }
+
   // Adds the two products of each lane's pair of s16.
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words((ints(a << 16) >> 16) * (ints(b << 16) >> 16)) +
@@ -82,6 +86,7 @@ struct PortableSimd {
   static UKRT_INLINE Bytes to_s8(Ints i) {
     return __builtin_convertvector(__builtin_convertvector(i, Halves), Bytes);
   }
+  static UKRT_INLINE Words from_bf16(Halves h) { return from_u16(h) << 16; }
   static UKRT_INLINE Words from_f16(Halves h) { return widen_f16(from_u16(h)); }
   static UKRT_INLINE Halves to_f16(Words w) {
     return __builtin_convertvector(round_to_f16(w), Halves);

@@ -18,11 +18,21 @@ UKRT_INLINE __attribute__((flatten)) void along_row(Index count, Each each) {
 }
 
 template <class Simd>
-void widen_row(Element half, const Byte* from, Byte* to, Index count) {
-  along_row<Simd>(count, [=]<class S>(S, Index i) {
-    const auto raw = load<typename S::Halves>(from + 2 * i);
-    store(to + 4 * i, half == Element::kF16 ? F16<S>::widen(raw) : Bf16<S>::widen(raw));
-  });
+void widen_row(Element narrow, const Byte* from, Byte* to, Index count) {
+  const Index bytes = count * bits_of(narrow) / 8;
+  const auto widen_as = [=]<template <class> class Form>() {
+    along_row<Simd>(bytes / 2, [=]<class S>(S, Index i) {
+      store(to + 4 * i, Form<S>::widen(load<typename S::Halves>(from + 2 * i)));
+    });
+  };
+  if (narrow == kF16) widen_as.template operator()<F16>();
+  if (narrow == kBf16) widen_as.template operator()<Bf16>();
+  if (narrow == kS8) widen_as.template operator()<S8Pairs>();
+  if (narrow == kU8) widen_as.template operator()<U8Pairs>();
+  if (bytes % 2 == 0) return;
+  const Byte last = from[bytes - 1];
+  store(to + 2 * (bytes - 1),
+        static_cast<int16_t>(narrow == kS8 && last > INT8_MAX ? last - 256 : last));
 }
 
 template <class Simd>
@@ -31,26 +41,6 @@ void narrow_row(Element half, const Byte* from, Byte* to, Index count) {
     const auto sum = load<typename S::Words>(from + 4 * i);
     store(to + 2 * i, half == Element::kF16 ? F16<S>::narrow(sum) : Bf16<S>::narrow(sum));
   });
-}
-
-template <class Simd, class Addend, class Ordered>
-UKRT_INLINE void add_and_clamp_as(Byte* row, const Byte* bias, Bounds bounds, Index count) {
-  along_row<Simd>(count, [=]<class S>(S, Index i) {
-    using V = Vec<Ordered, S::kLanes>;
-    auto sum = load<Vec<Addend, S::kLanes>>(row + 4 * i);
-    if (bias != nullptr) sum += load<decltype(sum)>(bias + 4 * i);
-    const V low = splat<V>(bounds.low);
-    const V high = splat<V>(bounds.high);
-    V value = bits_as<V>(sum);
-    value = value < low ? low : value;
-    store(row + 4 * i, high < value ? high : value);
-  });
-}
-
-template <class Simd>
-void add_and_clamp_row(Element sum, Byte* row, const Byte* bias, Bounds bounds, Index count) {
-  if (sum == Element::kF32) return add_and_clamp_as<Simd, float, float>(row, bias, bounds, count);
-  add_and_clamp_as<Simd, uint32_t, int32_t>(row, bias, bounds, count);
 }
 
 template <class Simd>
@@ -89,8 +79,7 @@ void quantise_row(Element value, const Byte* from, Byte* to, Index to_step, Inde
 }
 
 template <class Simd>
-constexpr Rowwise kRowwiseOf = {widen_row<Simd>, narrow_row<Simd>, add_and_clamp_row<Simd>,
-                                quantise_row<Simd>};
+constexpr Rowwise kRowwiseOf = {widen_row<Simd>, narrow_row<Simd>, quantise_row<Simd>};
 
 }  // namespace
 }  // namespace ukrt

@@ -5,6 +5,8 @@ PAIRS = [
     (np.float32, np.float32),
     (np.float16, np.float16),
     (bfloat16, bfloat16),
+    (np.float32, np.float16),
+    (np.float32, bfloat16),
     (np.int8, np.int8),
     (np.uint8, np.int8),
     (np.int16, np.int16),

@@ -105,8 +105,7 @@ Array view_of_tensor(nb::handle object, const char* name, int flags) {
            type.lanes == 1;
   });
   if (facts == dtypes.end())
-    fail_dtype(name,
-               "code " + std::to_string(type.code) + " of " + std::to_string(type.bits) + " bits");
+    fail_dtype(name, nb::str(nb::getattr(object, "dtype", nb::str("unknown"))).c_str());
   if (tensor.ndim() > NPY_MAXDIMS) fail_value(name, "has more dimensions than NumPy allows");
   npy_intp sizes[NPY_MAXDIMS];
   npy_intp strides[NPY_MAXDIMS];
@@ -176,6 +175,22 @@ void copy_into(const Array& to, const Array& from) {
     throw nb::python_error();
 }
 
+// A NumPy array of any dtype.
+nb::object any_array(nb::handle object, const char* name) {
+  refuse_mask(object, name);
+  if (!PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__"))
+    return Array::input(object, name).object;
+  if (PyObject* const array = guarded([&] { return PyArray_FROM_O(object.ptr()); }))
+    return nb::steal(array);
+  nb::python_error cause;
+  nb::raise_from(cause, PyExc_ValueError, "%s is not an array of numbers", name);
+}
+
+bool holds_reals(nb::handle array) {
+  auto* const raw = reinterpret_cast<PyArrayObject*>(array.ptr());
+  return PyArray_ISFLOAT(raw) || PyArray_TYPE(raw) == facts_of(kBf16).number;
+}
+
 }  // namespace
 
 void import_dtypes() {
@@ -186,9 +201,14 @@ void import_dtypes() {
 
 Dtype dtype_from(nb::handle dtype_like, const char* name) {
   PyArray_Descr* descr = nullptr;
-  if (PyArray_DescrConverter(dtype_like.ptr(), &descr) == 0) {
+  // PyTorch's dtypes have NumPy's names.
+  const nb::object numpy_like = is_instance(dtype_like, "torch", "dtype")
+                                    ? nb::str(dtype_like).attr("removeprefix")("torch.")
+                                    : nb::borrow(dtype_like);
+  if (PyArray_DescrConverter(numpy_like.ptr(), &descr) == 0) {
     PyErr_Clear();
-    fail_type(name, std::string("is not a NumPy dtype: ") + nb::repr(dtype_like).c_str());
+    fail_type(name,
+              std::string("is not a NumPy or PyTorch dtype: ") + nb::repr(dtype_like).c_str());
   }
   const nb::object owner = checked(descr);
   return dtype_of(descr, name);
@@ -225,21 +245,17 @@ Array Array::input(nb::handle object, const char* name) {
   return copy_as(view.raw(), view.dtype, NPY_ARRAY_ALIGNED);
 }
 
+Array Array::numbers(nb::handle object, const char* name) {
+  const nb::object source = any_array(object, name);
+  return converted(source, holds_reals(source) ? kF32 : kS32, name);
+}
+
 Array Array::converted(nb::handle object, Dtype dtype, const char* name) {
-  refuse_mask(object, name);
-  const bool is_tensor = !PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__");
-  const nb::object source = is_tensor
-                                ? input(object, name).object
-                                : nb::steal(guarded([&] { return PyArray_FROM_O(object.ptr()); }));
-  if (!source.is_valid()) {
-    nb::python_error cause;
-    nb::raise_from(cause, PyExc_ValueError, "%s is not an array of numbers", name);
-  }
+  const nb::object source = any_array(object, name);
   auto* const raw = reinterpret_cast<PyArrayObject*>(source.ptr());
-  const bool is_real = PyArray_ISFLOAT(raw) || PyArray_TYPE(raw) == facts_of(kBf16).number;
   const Code code = facts_of(dtype).code;
   if (!PyArray_ISINTEGER(raw) && !PyArray_ISBOOL(raw) &&
-      !(is_real && (code == Code::Float || code == Code::Bfloat))) {
+      !(holds_reals(source) && (code == Code::Float || code == Code::Bfloat))) {
     fail_type(name, std::string("has dtype ") + name_of(PyArray_DESCR(raw)) +
                         ", which does not convert to " + describe(dtype));
   }
@@ -249,7 +265,8 @@ Array Array::converted(nb::handle object, Dtype dtype, const char* name) {
         guarded([&] { return PyObject_RichCompare(result.object.ptr(), source.ptr(), Py_EQ); }));
     return nb::bool_(checked(call_method(same, "all").release().ptr()));
   };
-  if ((code == Code::Int || code == Code::UInt) && !result.object.is(source) && !is_unchanged()) {
+  if ((code == Code::Int || code == Code::UInt) &&
+      PyArray_CanCastSafely(PyArray_TYPE(raw), facts_of(dtype).number) == 0 && !is_unchanged()) {
     fail_value(name, "is out of range for " + describe(dtype));
   }
   return result;
@@ -304,13 +321,14 @@ nb::object Output::finish() {
   return nb::borrow(out_);
 }
 
-Product product_of(Dtype lhs, Dtype rhs, const char* names, nb::handle out_dtype,
-                   const Output& output) {
+Product product_of(Dtype lhs, Dtype rhs, const char* names, std::optional<Dtype> wanted) {
   // For each pair of inputs, the default output comes first.
   constexpr struct {
     Dtype lhs, rhs;
     Product product;
   } kProducts[] = {{kF32, kF32, {IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, kF32}},
+                   {kF32, kBf16, {IREE_UK_FLAG_MMT4D_TYPE_F32BF16F32, kF32}},
+                   {kF32, kF16, {IREE_UK_FLAG_MMT4D_TYPE_F32F16F32, kF32}},
                    {kBf16, kBf16, {IREE_UK_FLAG_MMT4D_TYPE_BF16BF16F32, kF32}},
                    {kBf16, kBf16, {IREE_UK_FLAG_MMT4D_TYPE_BF16BF16BF16, kBf16}},
                    {kF16, kF16, {IREE_UK_FLAG_MMT4D_TYPE_F16F16F32, kF32}},
@@ -319,23 +337,15 @@ Product product_of(Dtype lhs, Dtype rhs, const char* names, nb::handle out_dtype
                    {kU8, kS8, {IREE_UK_FLAG_MMT4D_TYPE_U8S8S32, kS32}},
                    {kS16, kS16, {IREE_UK_FLAG_MMT4D_TYPE_S16S16S32, kS32}},
                    {kS16, kS8, {IREE_UK_FLAG_MMT4D_TYPE_S16S8S32, kS32}}};
-  const bool any_output = out_dtype.is_none() && !output.given();
-  const Dtype wanted =
-      out_dtype.is_none() ? output.given_dtype() : dtype_from(out_dtype, "out_dtype");
-  std::string choices;
+  const Product* found = nullptr;
   for (const auto& row : kProducts) {
-    if (row.lhs != lhs || row.rhs != rhs) continue;
-    if (any_output || row.product.out == wanted) return row.product;
-    choices += (choices.empty() ? "" : " or ") + describe(row.product.out);
+    if (row.lhs == lhs && row.rhs == rhs && (found == nullptr || row.product.out == wanted))
+      found = &row.product;
   }
-  const std::string inputs = describe(lhs) + " and " + describe(rhs);
-  if (!choices.empty())
-    fail_type(out_dtype.is_none() ? "out" : "out_dtype",
-              "is " + describe(wanted) + ", but " + inputs + " give " + choices);
-  fail_type(
-      names,
-      "are " + inputs +
-          ", but must be the same float type, both int8, both int16, or uint8 or int16 by int8");
+  if (found != nullptr) return *found;
+  fail_type(names, "are " + describe(lhs) + " and " + describe(rhs) +
+                       ", but must be the same float type, float32 by a 16-bit float, both int8, "
+                       "both int16, or uint8 or int16 by int8");
 }
 
 }  // namespace ukrt::python

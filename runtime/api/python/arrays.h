@@ -12,6 +12,7 @@
 #include <numpy/arrayobject.h>
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -50,6 +51,8 @@ class Array {
   static Array input(nb::handle object, const char* name);
   // A contiguous array of anything whose kind of number `dtype` can hold.
   static Array converted(nb::handle object, Dtype dtype, const char* name);
+  // The same, but integers become int32 and all else float32.
+  static Array numbers(nb::handle object, const char* name);
   static Array empty(Shape shape, Dtype dtype);
 
   [[nodiscard]] PyArrayObject* raw() const {
@@ -79,6 +82,11 @@ class Output {
 
   [[nodiscard]] bool given() const { return !out_.is_none(); }
   [[nodiscard]] Dtype given_dtype() const { return view_.dtype; }
+  // What `out_dtype` says, or else `out`.
+  [[nodiscard]] std::optional<Dtype> wanted(nb::handle out_dtype) const {
+    if (!out_dtype.is_none()) return dtype_from(out_dtype, "out_dtype");
+    return given() ? std::optional(view_.dtype) : std::nullopt;
+  }
   [[nodiscard]] Shape given_shape() const { return view_.shape(); }
   const Array& open(Shape shape, Dtype dtype, std::initializer_list<const Array*> inputs,
                     bool keep_values = false);
@@ -90,13 +98,12 @@ class Output {
   Array view_ = {}, target_ = {};
 };
 
-// The mmt4d type for these dtypes. `out` is 32 bits unless `out_dtype` or the output say otherwise.
+// The mmt4d type for these dtypes whose output is `wanted`, or else the one with 32 bits.
 struct Product {
   uint32_t flags;
   Dtype out;
 };
-Product product_of(Dtype lhs, Dtype rhs, const char* names, nb::handle out_dtype,
-                   const Output& output);
+Product product_of(Dtype lhs, Dtype rhs, const char* names, std::optional<Dtype> wanted = {});
 
 void bind_weights(nb::module_& module);
 void bind_matmul(nb::module_& module);

@@ -1,6 +1,7 @@
 // Walks the leading dimensions of up to three arrays together.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/api/python/arrays.h"
@@ -23,6 +24,12 @@ class Batches {
       size *= dimensions_[--count_].size;
     }
     dimensions_[count_++] = {size, strides};
+  }
+
+  // Products that share a b can run as one, if they are innermost.
+  void move_shared_b_last() {
+    std::stable_partition(dimensions_, dimensions_ + count_,
+                          [](const Dimension& dimension) { return dimension.strides[1] != 0; });
   }
 
   // Removes the innermost dimension, for the callee to loop over.

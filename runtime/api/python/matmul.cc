@@ -1,9 +1,8 @@
 // ukrt.matmul.
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "runtime/api/python/batches.h"
+#include "runtime/api/python/epilogue.h"
 #include "runtime/api/python/weights.h"
 
 namespace ukrt::python {
@@ -11,31 +10,13 @@ namespace {
 
 using namespace nb::literals;
 
-Product product_with(const Array& a, const Weights& weights, nb::handle out_dtype,
-                     const Output& output) {
-  if (!weights.is_block_scaled())
-    return product_of(a.dtype, weights.dtype, "a and b", out_dtype, output);
+Product product_with(const Array& a, const Weights& weights, std::optional<Dtype> wanted) {
+  if (!weights.is_block_scaled()) return product_of(a.dtype, weights.dtype, "a and b", wanted);
   if (a.dtype != Dtype::kF32 && a.dtype != Dtype::kBf16) {
     fail_type("a", "must be float32 or bfloat16 for " + weights.format + " weights, not " +
                        describe(a.dtype));
   }
-  return {weights.flags | (a.dtype == Dtype::kBf16 ? UKRT_MATMUL_FLAG_A_IS_BF16 : 0),
-          product_of(Dtype::kF32, Dtype::kF32, "a and b", out_dtype, output).out};
-}
-
-void set_clamp(nb::handle clamp, ukrt_matmul_params_t& p) {
-  p.flags |= UKRT_MATMUL_FLAG_CLAMP;
-  p.clamp_low = -HUGE_VAL;
-  p.clamp_high = HUGE_VAL;
-  const auto read = [&](int i, double& bound) {
-    return clamp[i].is_none() || nb::try_cast(clamp[i], bound);
-  };
-  if (PySequence_Check(clamp.ptr()) == 0 || nb::len(clamp) != 2 || !read(0, p.clamp_low) ||
-      !read(1, p.clamp_high)) {
-    fail_type("clamp", "must be (low, high), each a number or None");
-  }
-  // C takes two zeros for bounds that were forgotten. This rounds to zero in every output type.
-  if (p.clamp_low == 0 && p.clamp_high == 0) p.clamp_high = std::numeric_limits<double>::min();
+  return {weights.flags | (a.dtype == Dtype::kBf16 ? UKRT_MATMUL_FLAG_A_IS_BF16 : 0), Dtype::kF32};
 }
 
 int32_t thread_count(nb::handle threads) {
@@ -45,9 +26,8 @@ int32_t thread_count(nb::handle threads) {
   return count;
 }
 
-nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_object,
-                  nb::handle clamp, nb::handle out_object, nb::handle out_dtype,
-                  nb::handle threads) {
+nb::object matmul(nb::handle a_object, nb::handle b_object, const EpilogueArguments& arguments,
+                  bool accumulate, nb::handle out_object, nb::handle threads) {
   const Array a = Array::input(a_object, "a");
   const bool packed = !PyArray_Check(b_object.ptr()) && nb::isinstance<Weights>(b_object);
   const Weights* const weights = packed ? nb::cast<const Weights*>(b_object) : nullptr;
@@ -62,8 +42,10 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
                         ", whose " + why);
   };
   Output output(out_object);
-  const Product product = packed ? product_with(a, *weights, out_dtype, output)
-                                 : product_of(a.dtype, b.dtype, "a and b", out_dtype, output);
+  if (accumulate && !output.given()) fail_value("accumulate", "needs an out to add to");
+  const std::optional<Dtype> wanted = output.wanted(arguments.out_dtype);
+  const Product product =
+      packed ? product_with(a, *weights, wanted) : product_of(a.dtype, b.dtype, "a and b", wanted);
 
   // As in NumPy, a vector is a matrix of one row on the left and of one column on the right.
   ukrt_matmul_params_t p = {};
@@ -88,20 +70,14 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
   if (a_rank > 1) shape[rank++] = p.m;
   if (b_rank > 1) shape[rank++] = p.n;
 
-  p.flags = product.flags | IREE_UK_FLAG_LITERAL_STRIDES;
+  p.flags = product.flags | IREE_UK_FLAG_LITERAL_STRIDES |
+            (accumulate ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0);
   p.threads = thread_count(threads);
-  if (!clamp.is_none()) set_clamp(clamp, p);
-  Array bias = {};
-  if (!bias_object.is_none()) {
-    bias = Array::converted(bias_object, product.out == Dtype::kS32 ? Dtype::kS32 : Dtype::kF32,
-                            "bias");
-    if (bias.rank() != 1 || bias.size(0) != p.n) {
-      fail_value("bias", "has shape " + describe(bias.shape()) +
-                             ", but needs one value for each column: " + describe({&p.n, 1}));
-    }
-    p.bias = bias.data();
-  }
-  const Array& out = output.open({shape, rank}, product.out, {&a, &b, &bias});
+  Epilogue epilogue(arguments, {shape, static_cast<size_t>(batch_rank)}, product.out, wanted, p);
+  const auto& terms = epilogue.arrays;
+  const Array& out =
+      output.open({shape, rank}, epilogue.out,
+                  {&a, &b, &terms[0], &terms[1], &terms[2], &terms[3], &terms[4]}, accumulate);
   p.a = {nullptr, a_rank > 1 ? a.stride(a_rank - 2) : 0, a.stride(a_rank - 1)};
   p.out = {nullptr, a_rank > 1 ? out.stride(batch_rank) : 0,
            b_rank > 1 ? out.stride(out.rank() - 1) : 1};
@@ -117,8 +93,13 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
   for (int d = 0; d < batch_rank; ++d)
     batches.add(shape[d],
                 {batch_stride(a, a.shape(), d), batch_stride(b, b_shape, d), out.stride(d)});
-  const auto [count, strides] = batches.take_last();
-  const ukrt_batch_t batch = {count, strides[0], strides[1], strides[2]};
+  if (!epilogue.varies_by_item()) batches.move_shared_b_last();
+  const auto take_last = [&] {
+    const auto [count, strides] = batches.take_last();
+    return ukrt_batch_t{count, strides[0], strides[1], strides[2]};
+  };
+  const ukrt_batch_t inner = take_last();
+  const ukrt_batch_t outer = take_last();
   const char* const a_data = a.data();
   const char* const b_data = packed ? nullptr : b.data();
   char* const out_data = out.data();
@@ -127,7 +108,8 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
       p.a.data = a_data + at[0] * a.element_bytes();
       p.b.data = b_data + at[1] * b.element_bytes();
       p.out.data = out_data + at[2] * out.element_bytes();
-      return ukrt_matmul_batch(&p, batch);
+      epilogue.take_items(outer.count * inner.count);
+      return ukrt_matmul_batch2d(&p, outer, inner);
     });
   }));
   nb::object result = output.finish();
@@ -137,11 +119,24 @@ nb::object matmul(nb::handle a_object, nb::handle b_object, nb::handle bias_obje
 }  // namespace
 
 void bind_matmul(nb::module_& module) {
-  module.def("matmul", matmul, "a"_a.none(), "b"_a.none(), nb::kw_only(), "bias"_a = nb::none(),
-             "clamp"_a = nb::none(), "out"_a = nb::none(), "out_dtype"_a = nb::none(),
-             "threads"_a = nb::none(),
-             "clamp(a @ b + bias), with numpy.matmul's shape rules. The result is float32 or int32 "
-             "by default.");
+  using Any = nb::handle;
+  module.def(
+      "matmul",
+      [](Any a, Any b, Any bias, Any scale, Any row_scale, Any a_zero_point, Any b_zero_point,
+         Any activation, Any clamp, Any out_scale, Any out_zero_point, bool accumulate, Any out,
+         Any out_dtype, Any threads) {
+        return matmul(a, b,
+                      {bias, scale, row_scale, a_zero_point, b_zero_point, activation, clamp,
+                       out_scale, out_zero_point, out_dtype},
+                      accumulate, out, threads);
+      },
+      "a"_a.none(), "b"_a.none(), nb::kw_only(), "bias"_a = nb::none(), "scale"_a = nb::none(),
+      "row_scale"_a = nb::none(), "a_zero_point"_a = nb::none(), "b_zero_point"_a = nb::none(),
+      "activation"_a = nb::none(), "clamp"_a = nb::none(), "out_scale"_a = nb::none(),
+      "out_zero_point"_a = nb::none(), "accumulate"_a = false, "out"_a = nb::none(),
+      "out_dtype"_a = nb::none(), "threads"_a = nb::none(),
+      "clamp(activation((a - a_zero_point) @ (b - b_zero_point) * scale * row_scale + bias)), with "
+      "numpy.matmul's shape rules. An integer bias is added to integer sums, before the scales.");
 }
 
 }  // namespace ukrt::python

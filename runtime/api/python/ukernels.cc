@@ -98,7 +98,13 @@ nb::object mmt4d(nb::handle lhs_object, nb::handle rhs_object, nb::handle out_ob
   }
   Output output(out_object);
   if (accumulate && !output.given()) fail_value("out", "must be given when accumulate is true");
-  const Product product = product_of(lhs.dtype, rhs.dtype, "lhs and rhs", out_dtype, output);
+  const std::optional<Dtype> wanted = output.wanted(out_dtype);
+  const Product product = product_of(lhs.dtype, rhs.dtype, "lhs and rhs", wanted);
+  if (wanted && wanted != product.out) {
+    fail_type(out_dtype.is_none() ? "out" : "out_dtype",
+              "is " + describe(*wanted) + ", but mmt4d of " + describe(lhs.dtype) + " and " +
+                  describe(rhs.dtype) + " gives " + describe(product.out));
+  }
   const Array& out = output.open(std::array{lhs.size(0), rhs.size(0), lhs.size(2), rhs.size(2)},
                                  product.out, {&lhs, &rhs}, accumulate);
   const uint32_t flags = product.flags | IREE_UK_FLAG_LITERAL_STRIDES |
@@ -164,9 +170,8 @@ nb::tuple best_tile(nb::handle dtype, Index m, Index n, Index k, nb::handle rhs_
   const Dtype lhs = dtype_from(dtype, "dtype");
   const Dtype rhs = rhs_dtype.is_none() ? lhs : dtype_from(rhs_dtype, "rhs_dtype");
   iree_uk_tile_t tile;
-  check_status(iree_uk_mmt4d_best_tile(
-      product_of(lhs, rhs, "dtype and rhs_dtype", nb::none(), Output(nb::none())).flags, m, n, k,
-      nullptr, &tile));
+  check_status(iree_uk_mmt4d_best_tile(product_of(lhs, rhs, "dtype and rhs_dtype").flags, m, n, k,
+                                       nullptr, &tile));
   return nb::make_tuple(tile.M0, tile.N0, tile.K0);
 }
 

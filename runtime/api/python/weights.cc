@@ -24,8 +24,9 @@ Weights pack_weights(nb::handle matrix, nb::handle a_dtype) {
   const Array b = Array::input(matrix, "b");
   b.require_rank(2, "b");
   const Dtype lhs = a_dtype.is_none() ? b.dtype : dtype_from(a_dtype, "a_dtype");
-  const uint32_t flags =
-      product_of(lhs, b.dtype, "a_dtype and b", nb::none(), Output(nb::none())).flags;
+  if (b.dtype == Dtype::kU8 || b.dtype == Dtype::kS32)
+    fail_type("b", "is " + describe(b.dtype) + ", but weights are floats, int8 or int16");
+  const uint32_t flags = product_of(lhs, b.dtype, "a_dtype and b").flags;
   return pack({{b.size(0), b.size(1)}, flags, lhs, b.dtype, describe(b.dtype), b.size(0)},
               {b.data(), b.stride(0), b.stride(1)});
 }

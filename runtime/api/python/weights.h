@@ -9,7 +9,7 @@
 namespace ukrt::python {
 
 struct Weights {
-  [[nodiscard]] bool is_block_scaled() const { return flags >= IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32; }
+  [[nodiscard]] bool is_block_scaled() const { return dtype == Dtype::kU8; }
 
   std::array<Index, 2> shape;
   uint32_t flags;

@@ -2,6 +2,8 @@
  *
  *     out = clamp(a * b + bias + the old out if accumulating)
  *
+ * or, with an epilogue, a whole layer.
+ *
  * Types, error bounds and statuses are those of ukrt/ukernel.h. Results do not depend on the thread
  * count. Any thread may call, as may a child after fork. An `out` that shares an element with an
  * input is refused. */
@@ -48,6 +50,49 @@ typedef void (*ukrt_parallel_for_t)(void* context, void (*task)(void* argument, 
 /* For the block-scaled types: `a` holds bf16, not f32. */
 #define UKRT_MATMUL_FLAG_A_IS_BF16 0x200000U
 
+/* Contiguous values: one for all, one for each row or column, or one for each of those in each
+ * product of a batch in turn. */
+typedef struct ukrt_values_t {
+  const void* data;
+  iree_uk_index_t count;
+} ukrt_values_t;
+
+enum {
+  UKRT_ACTIVATION_NONE = 0,
+  UKRT_ACTIVATION_RELU = 1,
+  UKRT_ACTIVATION_GELU = 2, /* with erf */
+  UKRT_ACTIVATION_GELU_TANH = 3,
+  UKRT_ACTIVATION_SILU = 4
+};
+
+enum {
+  UKRT_OUT_DEFAULT = 0, /* the mmt4d type's */
+  UKRT_OUT_F32 = 1,
+  UKRT_OUT_F16 = 2,
+  UKRT_OUT_BF16 = 3,
+  UKRT_OUT_S32 = 4,
+  UKRT_OUT_S8 = 5,
+  UKRT_OUT_U8 = 6
+};
+
+/* sum = (a - a_zero_point) * (b - b_zero_point) + the bias, if it is s32
+ * y   = clamp(activation(sum * scale * row_scale + the f32 bias + the old out if accumulating))
+ * out = y, or for integers saturate(nearest_even(y / out_scale) + out_zero_point)
+ *
+ * Zero is the default for every field, and leaves its stage out. */
+typedef struct ukrt_epilogue_t {
+  ukrt_values_t a_zero_point; /* s32, by row */
+  ukrt_values_t b_zero_point; /* s32, by column */
+  ukrt_values_t row_scale;    /* f32, by row */
+  ukrt_values_t scale;        /* f32, by column */
+  ukrt_values_t float_bias;   /* f32, by column */
+  uint32_t activation;        /* UKRT_ACTIVATION_* */
+  uint32_t out_type;          /* UKRT_OUT_*, for an mmt4d type with a 32-bit output */
+  float out_scale;
+  int32_t out_zero_point; /* for s8 and u8 */
+  uint64_t reserved[8];   /* for later fields; must be zero */
+} ukrt_epilogue_t;
+
 /* Zero is the default for every field after `flags`. */
 typedef struct ukrt_matmul_params_t {
   ukrt_matrix_t a;   /* m x k */
@@ -64,6 +109,8 @@ typedef struct ukrt_matmul_params_t {
   void* workspace; /* NULL to allocate what is needed */
   size_t workspace_size;
   const uint64_t* cpu_data;
+  const ukrt_epilogue_t* epilogue;
+  uint64_t reserved[4]; /* for later fields; must be zero */
 } ukrt_matmul_params_t;
 
 UKRT_API int ukrt_matmul(const ukrt_matmul_params_t* params);
@@ -75,7 +122,12 @@ typedef struct ukrt_batch_t {
 
 UKRT_API int ukrt_matmul_batch(const ukrt_matmul_params_t* params, ukrt_batch_t batch);
 
-/* Enough workspace for any product with this `threads`. It follows the size of the L2 cache. */
+/* outer.count times inner.count products. Query heads that share a key or value head are `inner`,
+ * with a b_stride of zero. */
+UKRT_API int ukrt_matmul_batch2d(const ukrt_matmul_params_t* params, ukrt_batch_t outer,
+                                 ukrt_batch_t inner);
+
+/* Enough workspace for any product with this `threads`. */
 UKRT_API size_t ukrt_matmul_workspace_size(int32_t threads);
 
 #ifdef __cplusplus

@@ -71,7 +71,9 @@ enum {
   IREE_UK_STATUS_BAD_CLAMP = 18,
   /* Any op. */
   IREE_UK_STATUS_ZERO_STRIDE = 19,
-  IREE_UK_STATUS_OUTPUT_IS_INPUT = 20
+  IREE_UK_STATUS_OUTPUT_IS_INPUT = 20,
+  /* ukrt/matmul.h only. */
+  IREE_UK_STATUS_BAD_EPILOGUE = 21
 };
 
 /* A sentence that says what went wrong. Never NULL. */
@@ -122,6 +124,8 @@ UKRT_API const uint64_t* iree_uk_default_cpu_data(void);
 #define IREE_UK_FLAG_MMT4D_TYPE_S16S8S32 0x09U
 #define IREE_UK_FLAG_MMT4D_TYPE_S8S4S32 0x0AU
 #define IREE_UK_FLAG_MMT4D_TYPE_U8S8S32 0x40U
+#define IREE_UK_FLAG_MMT4D_TYPE_F32F16F32 0x43U
+#define IREE_UK_FLAG_MMT4D_TYPE_F32BF16F32 0x44U
 /* Block-scaled types (docs/quantised.md). K0 is 32, N0 is 8 or 16, and the offsets and strides of
  * lhs and rhs count bytes: the last dimension of each is one block, of the size given below. */
 #define IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32 0x41U

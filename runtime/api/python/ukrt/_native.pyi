@@ -6,6 +6,7 @@ class _DLPackTensor(Protocol):
     def __dlpack__(self) -> Any: ...
 
 _Tensor: TypeAlias = NDArray[Any] | _DLPackTensor
+_Values: TypeAlias = ArrayLike | _DLPackTensor
 _Clamp: TypeAlias = tuple[float | None, float | None]
 _Out = TypeVar("_Out", bound=_Tensor)
 
@@ -25,8 +26,16 @@ def matmul(
     a: _Tensor,
     b: _Tensor | Weights,
     *,
-    bias: ArrayLike | _Tensor | None = None,
+    bias: _Values | None = None,
+    scale: _Values | None = None,
+    row_scale: _Values | None = None,
+    a_zero_point: _Values | None = None,
+    b_zero_point: _Values | None = None,
+    activation: str | None = None,
     clamp: _Clamp | None = None,
+    out_scale: _Values | None = None,
+    out_zero_point: _Values | None = None,
+    accumulate: bool = False,
     out: None = None,
     out_dtype: DTypeLike | None = None,
     threads: int | None = None,
@@ -36,8 +45,16 @@ def matmul(
     a: _Tensor,
     b: _Tensor | Weights,
     *,
-    bias: ArrayLike | _Tensor | None = None,
+    bias: _Values | None = None,
+    scale: _Values | None = None,
+    row_scale: _Values | None = None,
+    a_zero_point: _Values | None = None,
+    b_zero_point: _Values | None = None,
+    activation: str | None = None,
     clamp: _Clamp | None = None,
+    out_scale: _Values | None = None,
+    out_zero_point: _Values | None = None,
+    accumulate: bool = False,
     out: _Out,
     out_dtype: DTypeLike | None = None,
     threads: int | None = None,
