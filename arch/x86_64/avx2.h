@@ -29,13 +29,7 @@ struct Avx2 : AvxSimd<8> {
     const __m256i joined = _mm256_permutevar8x32_epi32(low, _mm256_set1_epi64x(int64_t{4} << 32));
     return bits_as<Bytes>(_mm_cvtsi128_si64(_mm256_castsi256_si128(joined)));
   }
-  // The broadcast is part of the load, which leaves one shuffle in place of an extension and a
-  // shift.
-  static UKRT_INLINE Words from_bf16(Halves h) {
-    constexpr Words kOrder = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
-                              0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
-    return words(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half(h)), whole(kOrder)));
-  }
+  static UKRT_INLINE Words from_bf16(Halves h) { return from_u16(h) << 16; }
   static UKRT_INLINE Words from_f16(Halves h) { return words(_mm256_cvtph_ps(half(h))); }
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));

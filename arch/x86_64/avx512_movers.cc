@@ -42,54 +42,10 @@ void compact_near_rows(const Move& move) {
   });
 }
 
-// Movers::interleave, for tiles of Depth rows and Bytes bytes.
-template <int Unit, int Depth, int Bytes>
-void interleave_tiles(const Move& move) {
-  constexpr int kDown = kCacheLine / Bytes;
-  using Row = Vec<Chunk<Unit>, kCacheLine / Unit>;
-  using Line = Vec<uint64_t, 8>;
-  const Index from_row = move.from_row;
-  const Index to_row = move.to_row;
-  const bool streams = move.streams && to_row % kCacheLine == 0;
-  for_each_block(move, [&](const Byte* from, Byte* to) {
-    Line lines[Depth][kDown];
-    UKRT_UNROLL
-    for (int tile = 0; tile < kDown; ++tile) {
-      Row rows[Depth];
-      UKRT_UNROLL
-      for (Row& row : rows) {
-        row = load<Row>(from);
-        from = opaque(from + from_row);
-      }
-      if constexpr (Depth > 1) interleave_rows<StreamingVectors>(rows);
-      UKRT_UNROLL
-      for (int i = 0; i < Depth; ++i) lines[i][tile] = bits_as<Line>(rows[i]);
-    }
-    UKRT_UNROLL
-    for (auto& square : lines) {
-      if constexpr (kDown > 1) transpose_vectors<StreamingVectors, kDown, kDown, Bytes / 8>(square);
-      UKRT_UNROLL
-      for (const Line line : square) {
-        streams ? stream<StreamingVectors>(to, line) : store(to, line);
-        to = opaque(to + to_row);
-      }
-    }
-  });
-}
-
 consteval Movers avx512_movers() {
   Movers movers = make_movers<StreamingVectors>();
   movers.compact[1] = compact_near_rows<2>;
   movers.compact[2] = compact_near_rows<4>;
-  const auto tiles = [&]<int Unit, int Depth, int... Bytes>() {
-    ((movers.interleave[floor_log2(Unit)][floor_log2(Depth)][floor_log2(Bytes / 16)] =
-          interleave_tiles<Unit, Depth, Bytes>),
-     ...);
-  };
-  tiles.operator()<1, 1, 16, 32>();
-  tiles.operator()<1, 2, 16, 32, 64>();
-  tiles.operator()<1, 4, 16, 32, 64>();
-  tiles.operator()<2, 2, 16, 32, 64>();
   return movers;
 }
 

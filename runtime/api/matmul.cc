@@ -11,18 +11,19 @@ UKRT_INLINE const Kernel& best_kernel(const ukrt_matmul_params_t& p, Type type) 
                                  : find_first(kHostedTiers, type, *p.cpu_data).kernel);
 }
 
-// Whether a call is plainly valid, has a row-major a and out, and is too small to overflow or to
-// need blocks or threads.
+// Whether a call is plainly valid, has a row-major out, and is too small to overflow, to need
+// blocks or threads, or to gain from running transposed.
 UKRT_INLINE bool is_small_and_plain(const ukrt_matmul_params_t& p, Type type) {
   constexpr uint32_t kPlainFlags =
       IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT4D_ACCUMULATE | IREE_UK_FLAG_LITERAL_STRIDES;
   const Index b_strides = p.weights != nullptr ? 0 : p.b.row_stride | p.b.column_stride;
-  if ((bits_beyond(p.m | p.n | p.k, 10) | (p.flags & ~kPlainFlags) |
-       bits_beyond(p.a.row_stride | b_strides | p.out.row_stride, kIndexBits - 14)) != 0 ||
-      p.m * p.n * p.k == 0 || (p.m + kFewRows) * p.n * p.k > kSmallProduct ||
-      p.a.column_stride != 1 || p.out.column_stride != 1 || p.out.row_stride < p.n ||
-      p.epilogue != nullptr || has_later_fields(p) || has_bounds(p) || p.threads < 0 ||
-      p.out.data == nullptr || type == Type::kNone) {
+  const Index strides = p.a.row_stride | p.a.column_stride | b_strides | p.out.row_stride;
+  if ((bits_beyond(p.m | p.n >> 3 | p.k, 10) | (p.flags & ~kPlainFlags) |
+       bits_beyond(strides, kIndexBits - 17)) != 0 ||
+      static_cast<uint64_t>(int64_t{p.m + kFewRows} * p.n * p.k - 1) >= kSmallProduct || p.m == 0 ||
+      (p.m > kRowsToPack && p.n <= kFewColumns) || p.out.column_stride != 1 ||
+      p.out.row_stride < p.n || p.epilogue != nullptr || has_later_fields(p) || has_bounds(p) ||
+      p.threads < 0 || p.out.data == nullptr || type == Type::kNone) {
     return false;
   }
   const TypeTraits& traits = traits_of(type);
@@ -49,26 +50,34 @@ UKRT_INLINE bool try_small(const ukrt_matmul_params_t& p) {
   const CpuBits cpu = cpu_or_this(p.cpu_data);
   const Kernel& best = best_kernel(p, type);
   const Kernel* const kernel = best.lanes != 0 ? select_kernel(p, best, cpu) : nullptr;
-  if (kernel == nullptr || kernel->lanes == 0 ||
-      (p.weights == nullptr &&
-       (kernel->layout == Layout::kPacked || kernel->layout != layout_of(p.b, p.n))))
-    return false;
+  if (kernel == nullptr || kernel->lanes == 0) return false;
   alignas(kCacheLine) Byte buffer[kStackBytes];
+  Index used = 0;
   Job job = job_in_place(p, *kernel);
   job.bias = static_cast<const Byte*>(p.bias);
-  if (const Element a = traits_of(type).lhs; kernel->lhs != a) {
-    job.lhs.data = buffer;
+  const auto rhs_bytes = [&] { return align_up(p.n, kernel->lanes) * (job.k + 1) * 4; };
+  const bool copies_rhs =
+      !HasWeights && (kernel->layout == Layout::kPacked || kernel->layout != layout_of(p.b, p.n));
+  if (copies_rhs && (kernel->layout == Layout::kColumns || (used = rhs_bytes()) > kStackBytes))
+    return false;
+  const TypeTraits& traits = traits_of(type);
+  if (kernel->lhs != traits.lhs || p.a.column_stride != 1) {
+    job.lhs.data = buffer + used;
     job.lhs.row = p.k * kernel->lhs_bytes;
-    if (p.m * job.lhs.row > Index{sizeof(buffer)}) return false;
-    copy_lines({p.a.data, 0, p.a.row_stride, 1, p.m, p.k, a}, kernel->lhs, buffer, job.lhs.row,
-               cpu);
+    if (p.m * job.lhs.row > kStackBytes - used) return false;
+    copy_lines({p.a.data, 0, p.a.row_stride, p.a.column_stride, p.m, p.k, traits.lhs}, kernel->lhs,
+               buffer + used, job.lhs.row, cpu);
   } else if (kernel->layout == Layout::kRows && kernel->kr > 1 && p.m > kRowsToInterleaveOnce) {
-    const Index words = align_up(p.n, kernel->lanes) * (job.k + 1);
-    if (4 * words <= Index{sizeof(buffer)}) {
+    if (rhs_bytes() <= kStackBytes) {
       job.pack_to = buffer;
     } else if (p.m > kFewRows) {
       return false;
     }
+  }
+  if (copies_rhs) {
+    pack_rhs(*kernel, {p.b.data, 0, p.b.column_stride, p.b.row_stride, p.n, p.k, traits.rhs},
+             buffer, cpu);
+    use_packed_rhs(*kernel, buffer, (p.k + kernel->kr - 1) >> kernel->kr_shift, job);
   }
   run_strips(kernel, job, p.m, InPlace{});
   return true;
@@ -89,7 +98,7 @@ __attribute__((noinline)) Status check_and_run(const ukrt_matmul_params_t& p,
                                 !product.epilogue.clamps;
   if (p.m == 0 || p.n == 0 || product.items() == 0 || (p.k == 0 && only_accumulates)) return kOk;
   product.best = &best_kernel(p, type_of(p.flags));
-  arrange(product);
+  arrange(product, machine().caches);
   return plan_product(product, machine().caches) ? run_product(product)
                                                  : IREE_UK_STATUS_WEIGHTS_MISMATCH;
 }

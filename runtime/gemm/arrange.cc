@@ -49,33 +49,42 @@ void transpose(ukrt_matmul_params_t& p) {
   p.b = {a.data, a.column_stride, a.row_stride};
   exchange(p.out.row_stride, p.out.column_stride);
   exchange(p.m, p.n);
-  p.weights = nullptr;
   settle_unused_strides(p);
 }
 
 // In the units of tuning.h, times the lanes of a vector.
-float cost_of(const ukrt_matmul_params_t& p, const Kernel& best) {
-  const Layout layout = p.weights != nullptr ? Layout::kColumns : layout_of(p.b, p.n);
-  const Costs costs = costs_of(best, p.m, p.n, p.k, layout);
+float cost_of(const ukrt_matmul_params_t& p, const Kernel& best, const Caches& caches) {
+  const Costs costs = costs_of(best, p.m, p.n, p.k, layout_of(p.b, p.n));
   float cost = best.lanes != 0 && costs.dots < costs.outer ? costs.dots : costs.outer;
+  cost += kRowCost * static_cast<float>(p.m) * static_cast<float>(lanes_of(best));
+  const float lhs_words = static_cast<float>(p.m) * static_cast<float>(p.k >> best.kr_shift);
+  if (4 * lhs_words > static_cast<float>(caches.l2)) cost += kReadCost * lhs_words;
   if (p.a.column_stride != 1) cost += copy_cost(best, p.m, p.k >> best.kr_shift);
   if (p.out.column_stride != 1)
     cost += kScatterCost * static_cast<float>(p.m * p.n) + copy_cost(best, 0, 0);
   return cost;
 }
 
-void transpose_if_quicker(Product& product) {
+void transpose_if_quicker(Product& product, const Caches& caches) {
   const TypeTraits& traits = traits_of(type_of(product.p.flags));
-  ukrt_matmul_params_t other = product.p;
+  ukrt_matmul_params_t plain = product.p;
   if (traits.lhs != traits.rhs) return;
-  if (const ukrt_weights_t* const weights = other.weights) {
-    // Packed as columns, they are a plain matrix.
-    if (weights->kernel->layout != Layout::kColumns) return;
-    other.b = {tiles_of(*weights), 1, weights->steps * weights->kernel->kr};
+  if (const ukrt_weights_t* const weights = plain.weights) {
+    // Packed as columns, or as one panel whose steps are single rows, they are a plain matrix.
+    const Kernel& kernel = *weights->kernel;
+    if (kernel.layout == Layout::kColumns) {
+      plain.b = {tiles_of(*weights), 1, weights->steps * kernel.kr};
+    } else if (kernel.kr == 1 && plain.n <= kernel.nr) {
+      plain.b = {tiles_of(*weights), align_up(plain.n, lanes_of(kernel)), 1};
+    } else {
+      return;
+    }
+    plain.weights = nullptr;
   }
+  ukrt_matmul_params_t other = plain;
   transpose(other);
-  if (cost_of(other, *product.best) * kTransposedMargin >= cost_of(product.p, *product.best))
-    return;
+  const Kernel& best = *product.best;
+  if (cost_of(other, best, caches) * kTransposedMargin >= cost_of(plain, best, caches)) return;
   product.p = other;
   exchange(product.outer.a_stride, product.outer.b_stride);
   exchange(product.inner.a_stride, product.inner.b_stride);
@@ -104,10 +113,10 @@ void fold_batch(Product& product) {
 
 }  // namespace
 
-void arrange(Product& product) {
+void arrange(Product& product, const Caches& caches) {
   if (product.p.k == 0) give_depth(product);
   fold_batch(product);
-  transpose_if_quicker(product);
+  transpose_if_quicker(product, caches);
   fold_batch(product);
 }
 

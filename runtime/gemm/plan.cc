@@ -113,7 +113,7 @@ class Planner {
   // Dot products reuse little in registers, so a strip of lhs stays in L1, and so do a block's
   // columns if other strips will read them.
   void block_columns() {
-    if (!p_.copies_rhs && p_.n > strip_.tiles && rhs_exceeds(caches_.l2 / 2))
+    if (!p_.copies_rhs && p_.n > strip_.tiles && rhs_exceeds(caches_.l2 / 2 / p_.rhs_count))
       plan_.ahead = strip_.tiles * p_.rhs_stride;
     const Index steps_in_l1 = caches_.l1 / kernel_.lhs_row_bytes;
     if (one_block_ && !p_.copies_lhs && !p_.copies_rhs) return split_k(steps_in_l1 / p_.m);

@@ -15,6 +15,7 @@ struct Problem {
   bool can_split_k;
   Layout rhs_layout = Layout::kPacked;  // as it lies
   Index rhs_stride = 0;                 // bytes between its rows or columns
+  Index rhs_count = 1;                  // different ones in the batch
   bool copies_lhs = false, copies_rhs = false;
   bool buffers_sums = false;  // the kernel cannot write the output itself
   bool narrow_out = false, accumulates = false, has_epilogue = false;

@@ -43,6 +43,7 @@ bool plan_product(Product& product, const Caches& caches) {
     problem.rhs_stride = p.weights->steps * kernel.rhs_tile_bytes;
   } else {
     problem.rhs_layout = layout_of(p.b, p.n);
+    problem.rhs_count = product.inner.b_stride != 0 ? product.items() : 1;
     const bool by_rows = problem.rhs_layout == Layout::kRows;
     problem.rhs_stride = (by_rows ? p.b.row_stride : p.b.column_stride) * (kernel.rhs_nibbles / 2);
     // Steps of one row lie in a row-major b as they do in tiles.

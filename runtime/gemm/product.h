@@ -32,7 +32,7 @@ Epilogue plain_epilogue(Element sum, Element out);
 bool is_given(const Values* terms, Term term);
 
 // Folds the batch into rows, and transposes the product, where that is quicker.
-void arrange(Product& product);
+void arrange(Product& product, const Caches& caches);
 
 // False if this CPU has no kernel for the weights.
 bool plan_product(Product& product, const Caches& caches);

@@ -27,6 +27,8 @@ constexpr float kDotStepCost = 1.1F;
 constexpr float kLaneSumCost = 3;
 constexpr float kTransposeCost = 10;
 constexpr float kMoverCallCost = 600;
+// A row's share of starting and ending its strip.
+constexpr float kRowCost = 12;
 // Writing a vector's worth of outputs that are not contiguous.
 constexpr float kScatterCost = 24;
 // A product runs transposed only if that looks this much quicker, since the costs are rough.

@@ -1,7 +1,7 @@
 // The table of movers.h, for any vector width.
 #pragma once
 
-#include "runtime/move/transpose.h"
+#include "runtime/move/interleave.h"
 
 namespace ukrt {
 namespace {
@@ -21,6 +21,7 @@ consteval Movers make_movers(Indices<Run...> /*runs*/, Indices<Block...> /*block
         transpose_function<Vectors, 1 << (Block / kSides / kSides), 1 << (Block / kSides % kSides),
                            1 << (Block % kSides)>()),
    ...);
+  if constexpr (Vectors::kWidth >= 32) add_interleaving<Vectors>(movers);
   return movers;
 }
 
