@@ -30,6 +30,7 @@ namespace {
 
 constexpr Status kOk = IREE_UK_STATUS_OK;
 constexpr Index kCacheLine = 64;
+constexpr Index kPageBytes = 4096;  // the least
 constexpr int kIndexBits = 8 * sizeof(Index);
 
 constexpr Index least(Index a, Index b) { return a < b ? a : b; }
@@ -99,6 +100,17 @@ UKRT_INLINE T load(const void* from) {
 template <class T>
 UKRT_INLINE void store(void* to, T value) {
   __builtin_memcpy(to, &value, sizeof(T));
+}
+
+template <int... I>
+struct Indices {};
+
+template <int Count, int... I>
+constexpr auto indices() {
+  if constexpr (Count == 0)
+    return Indices<I...>{};
+  else
+    return indices<Count - 1, Count - 1, I...>();
 }
 
 // Hides where a value came from, so that the compiler cannot trade our loads for shuffles or our

@@ -51,7 +51,7 @@ void try_random_layer(uint64_t seed, std::initializer_list<Index> largest_sizes)
   SCOPED_TRACE("seed " + std::to_string(seed));
   static const std::vector<iree_uk_kernel_t> kTiers = runnable_tiers();
   Random random(seed);
-  const Type& type = all_types()[seed % all_types().size()];
+  const Type& type = matmul_types()[seed % matmul_types().size()];
   if (bits_of(type.out) != 32) return;
   const bool integers = type.out == Element::kS32;
   const bool batches = bits_of(type.rhs) != 4 && random.one_in(2);
@@ -62,7 +62,7 @@ void try_random_layer(uint64_t seed, std::initializer_list<Index> largest_sizes)
   do {
     for (Index* size : {&m, &n, &k}) *size = random.between(1, random.pick(largest_sizes));
   } while (items * std::max({m * n, n * k, m * k}) > 500'000 || items * m * n * k > 50'000'000);
-  if (is_block_scaled(type)) k = tiles_for(k, 32) * 32;
+  k = tiles_for(k, block_depth_of(type)) * block_depth_of(type);
   if (random.one_in(40)) k = 0;
   const bool varied = random.one_in(2);
   Problem problem(type.flags, m, n, k, seed, varied, items);
@@ -136,6 +136,7 @@ void try_random_layer(uint64_t seed, std::initializer_list<Index> largest_sizes)
     ukrt_matmul_params_t bare =
         item_of(item_of(problem.p, outers, item / inner), inners, item % inner);
     bare.out = {sums.data(), n, 1};
+    bare.cpu_data = p.cpu_data;
     require(ukrt_matmul(&bare));
     for (Index at = m * n - 1; at >= 0; at -= m * n / 200 + 1) {
       const Index i = at / n, j = at % n;

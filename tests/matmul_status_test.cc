@@ -34,6 +34,7 @@ TEST(Matmul, BadInputNamesItsCauseAndChangesNothing) {
             IREE_UK_STATUS_WEIGHTS_MISMATCH);
   EXPECT_EQ(status_with([&](auto& p) {
               p.workspace = small_workspace, p.workspace_size = 64, p.a = {p.a.data, 1, p.m};
+              p.flags |= UKRT_MATMUL_FLAG_CLAMP, p.clamp_high = 1;
             }),
             IREE_UK_STATUS_WORKSPACE_TOO_SMALL);
   for (const auto& bounds :
@@ -55,6 +56,7 @@ TEST(Matmul, BadInputNamesItsCauseAndChangesNothing) {
   EXPECT_EQ(status_with([](auto& p) { p.bias = p.out.data; }), IREE_UK_STATUS_OUTPUT_IS_INPUT);
   EXPECT_EQ(status_with([](auto& p) {
               p.workspace = p.out.data, p.workspace_size = 1 << 20, p.a = {p.a.data, 1, p.m};
+              p.flags |= UKRT_MATMUL_FLAG_CLAMP, p.clamp_high = 1;
             }),
             IREE_UK_STATUS_OUTPUT_IS_INPUT);
   ukrt_matmul_params_t packed = problem.p;

@@ -11,7 +11,7 @@ void try_random_problem(uint64_t seed, std::initializer_list<Index> largest_size
   SCOPED_TRACE("seed " + std::to_string(seed));
   static const std::vector<iree_uk_kernel_t> kTiers = runnable_tiers();
   Random random(seed);
-  const Type& type = all_types()[seed % all_types().size()];
+  const Type& type = matmul_types()[seed % matmul_types().size()];
   uint32_t flags = type.flags | (random.one_in(3) ? IREE_UK_FLAG_MMT4D_ACCUMULATE : 0);
   if (is_block_scaled(type) && random.one_in(2)) flags |= UKRT_MATMUL_FLAG_A_IS_BF16;
   Index sizes[3];
@@ -22,7 +22,8 @@ void try_random_problem(uint64_t seed, std::initializer_list<Index> largest_size
            sizes[0] * sizes[1] * sizes[2] > 100'000'000);
   auto [m, n, k] = sizes;
   if (random.one_in(2)) n = tiles_for(n, 16) * 16;
-  if (is_block_scaled(type) || random.one_in(2)) k = tiles_for(k, 32) * 32;
+  const Index granule = std::max<Index>(block_depth_of(type), random.one_in(2) ? 32 : 1);
+  k = tiles_for(k, granule) * granule;
   const Index count = bits_of(type.rhs) != 4 && random.one_in(4) ? random.between(0, 3) : 1;
   Problem problem(flags, m, n, k, seed, true, count);
   ukrt_matmul_params_t& p = problem.p;
@@ -180,9 +181,10 @@ TEST(Matmul, StridesThatAreNeverTakenMayBeAnything) {
 TEST(Matmul, WeightsGiveBackTheirValues) {
   uint64_t seed = 0;
   for (const iree_uk_kernel_t& tier : runnable_tiers()) {
-    for (const Type& type : all_types()) {
+    for (const Type& type : matmul_types()) {
       for (const Index n : {1, 3, 37, 150}) {
-        Problem problem(type.flags, 1, n, is_block_scaled(type) ? 96 : 131, ++seed, true);
+        Problem problem(type.flags, 1, n, is_block_scaled(type) ? 3 * block_depth_of(type) : 131,
+                        ++seed, true);
         problem.p.cpu_data = &tier.cpu_bits;
         const Operand copy(problem.b.layout, problem.b.bits, false);
         const ukrt_matrix_t& b = problem.p.b;

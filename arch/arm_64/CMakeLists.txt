@@ -2,9 +2,9 @@
 set(flags "$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns;-fno-tree-coalesce-vars>")
 
 # Best first.
-foreach(feature bf16 i8mm fp16fml)
-  ukrt_add_tier(${feature} ${flags} -march=armv8.2-a+${feature})
-endforeach()
+ukrt_add_tier(bf16 ${flags} -march=armv8.2-a+bf16)
+ukrt_add_tier(i8mm ANY_SIZE ${flags} -march=armv8.2-a+i8mm)
+ukrt_add_tier(fp16fml ${flags} -march=armv8.2-a+fp16fml)
 ukrt_add_tier(dotprod ANY_SIZE ${flags} -march=armv8.2-a+dotprod)
 ukrt_add_tier(neon ANY_SIZE ${flags})
 

@@ -9,7 +9,6 @@ namespace {
 struct Sdot : IntSums {
   static constexpr int kLanes = 4;
   static constexpr uint32_t kOffset = 0;
-  static UKRT_INLINE Words prepare(Words weights) { return weights; }
   template <int Lane, int Half>
   static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     return vdotq_laneq_s32(sum, s8(rhs), s8(lhs), Lane);
@@ -62,6 +61,10 @@ struct U8S8Op : LaneOp<Udot, 4, Plain, Plus128> {
   }
 };
 
+constexpr auto kBlockScaledTiles = []<int Format>() consteval {
+  return block_scaled_tiles<Format, BlockDotOp<Sdot, Format>>();
+};
+
 #ifdef UKRT_ANY_SIZE
 struct SdotMath {
   using Acc = int32x4_t;
@@ -70,13 +73,13 @@ struct SdotMath {
 };
 
 using S8Op = ByFirstLane<PlainWordOp<Neon, SdotMath, AsWords<Neon>, AsWords<Neon>>, Sdot>;
-constexpr auto kTable = kernel_table(any_size<S8Op, 4>(Type::kS8, kS8));
+constexpr auto kTable =
+    kernel_table(any_size<S8Op, 4>(Type::kS8, kS8), for_block_formats(kBlockScaledTiles));
 #else
 constexpr auto kTable = kernel_table(
     lane_tiles<LaneOp<Sdot, 4, Plain, Plain>>(Type::kS8, 4), lane_tiles<U8S8Op>(Type::kU8S8, 4),
     lane_tiles<LaneOp<Sdot, 8, EvenThenOdd, S4Bytes>>(Type::kS8S4, 8),
-    block_scaled_tiles<Type::kQ8Q4, BlockDotOp<Sdot, Type::kQ8Q4>>(),
-    block_scaled_tiles<Type::kQ8Q8, BlockDotOp<Sdot, Type::kQ8Q8>>());
+    for_block_formats(kBlockScaledTiles));
 #endif
 
 }  // namespace

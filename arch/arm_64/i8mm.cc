@@ -7,7 +7,6 @@ namespace {
 
 struct Smmla : IntSums {
   static constexpr uint32_t kOffset = 0;
-  static UKRT_INLINE Words prepare(Words weights) { return weights; }
   static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     return vmmlaq_s32(sum, s8(lhs), s8(rhs));
   }
@@ -22,7 +21,6 @@ struct Usmmla : IntSums {
 // For one row of a block-scaled type, where smmla would waste half its work.
 struct Usdot : IntSums {
   static constexpr uint32_t kOffset = 128;
-  static UKRT_INLINE Words prepare(Words weights) { return weights ^ 0x80808080U; }
   template <int Lane, int Half>
   static UKRT_INLINE Sum mac(Sum sum, Words lhs, Words rhs) {
     return vusdotq_laneq_s32(sum, u8(rhs), s8(lhs), Lane);
@@ -60,9 +58,9 @@ struct S8S4Op : S8Op<Rows> {
 };
 
 // Two rows of a block-scaled type. The integer sums are squares, and the float ones rows.
-template <Type T>
-struct BlockMatrixOp : BlockDotOp<Smmla, T> {
-  using Row = BlockDotOp<Smmla, T>;
+template <int Format>
+struct BlockMatrixOp : BlockDotOp<Smmla, Format> {
+  using Row = BlockDotOp<Smmla, Format>;
   using Acc = Two<typename Row::Acc>;
   using Sum = Two<int32x4_t>;
   static constexpr int kRows = 2;
@@ -75,40 +73,50 @@ struct BlockMatrixOp : BlockDotOp<Smmla, T> {
     store(at, totals.first);
     store(at + row, totals.second);
   }
-  static UKRT_INLINE Sum begin(const Byte* lhs, Index row) {
-    const int32x4_t square =
-        vcombine_s32(vget_low_s32(Row::begin(lhs, row)), vget_low_s32(Row::begin(lhs + row, row)));
+  static UKRT_INLINE Sum begin(const Byte* lhs, Index row, int half) {
+    const int32x4_t square = vcombine_s32(vget_low_s32(Row::begin(lhs, row, half)),
+                                          vget_low_s32(Row::begin(lhs + row, row, half)));
     return {square, square};
   }
-  static UKRT_INLINE Words load_lhs(const Byte* at, Index row, Index group) {
-    return load_rows<2>(at + Row::depth_of(group), row);
+  static UKRT_INLINE Words load_lhs(const Byte* at, Index row, Index turn) {
+    return load_rows<2>(at + 4 * Row::quad_of(turn), row);
   }
-  static UKRT_INLINE Pair load_rhs(const Byte* at, Index group) {
-    const auto [near, far] = Row::load_planes(at, group);
-    return Row::weights_of({vzip1q_u32(near, far), vzip2q_u32(near, far)}, group);
+  static UKRT_INLINE Pair load_rhs(const Byte* at, Index turn) {
+    const auto zip = [](Pair two) {
+      return Pair{vzip1q_u32(two.first, two.second), vzip2q_u32(two.first, two.second)};
+    };
+    if constexpr (Row::kFormat.bits != 4) return zip(Row::load_rhs(at, turn));
+    // Zipped first, a pair of planes serves two turns.
+    __asm__ volatile("");
+    const Index quad = Row::quad_of(turn);
+    const auto [left, right] = zip({Row::load_plane(at, quad), Row::load_plane(at, quad + 1)});
+    return {Row::weights_in(left, quad), Row::weights_in(right, quad)};
   }
   static UKRT_INLINE Sum mac(Sum sums, Words values, Pair weights) {
     return S8Op<2>::mac(sums, values, weights);
   }
-  static UKRT_INLINE Acc fold(Acc totals, Sum sums, const Byte* lhs, Index row, const Byte* tile,
-                              Index column) {
+  static UKRT_INLINE Acc fold(Acc totals, Sum sums, const Byte* lhs, Index row, int half,
+                              typename Row::Factors by) {
     const Sum rows = both_as<int32x4_t>(swap_corners(both_as<Words>(sums)));
-    return {Row::fold(totals.first, rows.first, lhs, row, tile, column),
-            Row::fold(totals.second, rows.second, lhs + row, row, tile, column)};
+    return {Row::fold(totals.first, rows.first, lhs, row, half, by),
+            Row::fold(totals.second, rows.second, lhs + row, row, half, by)};
   }
 };
 
-template <Type T>
-consteval auto block_matrix_tiles() {
-  return block_scaled_tiles<T, BlockDotOp<Usdot, T>, BlockMatrixOp<T>>();
-}
+constexpr auto kBlockScaledTiles = []<int Format>() consteval {
+  return block_scaled_tiles<Format, BlockDotOp<Usdot, Format>, BlockMatrixOp<Format>>();
+};
 
+#ifdef UKRT_ANY_SIZE
+constexpr auto kTable = kernel_table(for_block_formats(kBlockScaledTiles));
+#else
 constexpr auto kTable =
     kernel_table(matrix_tiles<S8Op>(Type::kS8, 8), matrix_tiles<U8S8Op>(Type::kU8S8, 8),
                  // More chains or more rows would leave no room for the unpacked nibbles.
                  gathering(kernel(Type::kS8S4, 8, 16, tile<S8S4Op<1>, 1, 8, 2>(),
                                   tile<S8S4Op<2>, 2>(), tile<S8S4Op<2>, 4>())),
-                 block_matrix_tiles<Type::kQ8Q4>(), block_matrix_tiles<Type::kQ8Q8>());
+                 for_block_formats(kBlockScaledTiles));
+#endif
 
 }  // namespace
 

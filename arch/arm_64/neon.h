@@ -35,6 +35,10 @@ struct Neon : PortableSimd<4> {
   static UKRT_INLINE Floats multiply_add(Floats sum, Words a, Words b) {
     return vfmaq_f32(sum, f32(a), f32(b));
   }
+  static UKRT_INLINE Words high_nibbles(Words bytes) { return words(u8(bytes) >> 4); }
+  static UKRT_INLINE Words look_up(Words table, Words indices) {
+    return words(vqtbl1q_u8(u8(table), u8(indices)));
+  }
   static UKRT_INLINE Words from_s8_pairs(Halves h) { return words(vmovl_s8(bits_as<int8x8_t>(h))); }
   static UKRT_INLINE Words from_u8_pairs(Halves h) {
     return words(vmovl_u8(bits_as<uint8x8_t>(h)));

@@ -13,7 +13,6 @@ using Simd = PortableSimd<4>;
 struct SignedDot {
   using Words = Simd::Words;
   static constexpr uint32_t kOffset = 0;
-  static UKRT_INLINE Words prepare(Words weights) { return weights; }
   static UKRT_INLINE Words mac(Words sum, Words a, Words b) {
     constexpr auto odd = [](Words w) { return bits_as<Simd::Pairs>(w) >> 8; };
     // A product of two bytes fits 16 bits.
@@ -32,16 +31,18 @@ consteval auto tiles(Type type, int k0) {
                 strip<Op, Shape{8, 4, 1}, 8>());
 }
 
-template <Type T, int N0>
+template <int N0>
 consteval auto block_scaled_tiles() {
-  return kernel(T, N0, IREE_UK_BLOCK_DEPTH,
-                strip<BlockScaledOp<Simd, SignedDot, T, N0>, Shape{N0, 1, 1}>());
+  return for_block_formats([]<int Format>() consteval {
+    return block_kernel<Format>(
+        N0, strip<BlockScaledOp<Simd, SignedDot, Format, N0>, Shape{N0, 1, 1}>());
+  });
 }
 
 }  // namespace
 
 #ifdef UKRT_ANY_SIZE
-constexpr auto kTable = kernel_table();
+constexpr auto kTable = kernel_table(block_scaled_tiles<8>());
 UKRT_TIER(generic, 0, 0, nullptr, nullptr, &kFinisherOf<Simd>);
 #else
 constexpr auto kTable = kernel_table(
@@ -58,9 +59,8 @@ constexpr auto kTable = kernel_table(
     tiles<S16Op<Simd, U4Pairs> >(Type::kS16U4, 2),
     tiles<BytePairOp<Simd, S8Pairs, S8Pairs> >(Type::kS8, 2),
     tiles<BytePairOp<Simd, U8Pairs, S8Pairs> >(Type::kU8S8, 2),
-    tiles<BytePairOp<Simd, S8Pairs, S4Pairs> >(Type::kS8S4, 2),
-    block_scaled_tiles<Type::kQ8Q4, 8>(), block_scaled_tiles<Type::kQ8Q4, 16>(),
-    block_scaled_tiles<Type::kQ8Q8, 8>(), block_scaled_tiles<Type::kQ8Q8, 16>());
+    tiles<BytePairOp<Simd, S8Pairs, S4Pairs> >(Type::kS8S4, 2), block_scaled_tiles<8>(),
+    block_scaled_tiles<16>());
 
 constexpr Movers kMovers = make_movers<PlainVectors<Simd> >();
 UKRT_TIER(generic, 0, 256 << 10, &kMovers, &kRowwiseOf<Simd>);

@@ -1,10 +1,10 @@
 // AVX2 with FMA and F16C: 8x8 tiles for every type.
 #include "arch/x86_64/avx2.h"
 
+#include "arch/x86_64/avx2_blocks.h"
 #include "arch/x86_64/features.h"
 #include "arch/x86_64/shapes.h"
 #include "runtime/kernel/any_size.h"
-#include "runtime/kernel/block_op.h"
 #include "runtime/move/movers_simd.h"
 #include "runtime/simd/epilogue_simd.h"
 #include "runtime/simd/rowwise_simd.h"
@@ -26,30 +26,6 @@ struct HalfWidth : PortableSimd<4> {
   }
 };
 
-// vpmaddubsw saturates at 16 bits, which two products of 128 and 127 stay under. So q8 weights give
-// their signs to the values.
-template <Type T>
-struct ByteDot {
-  using Words = Avx2::Words;
-  static constexpr uint32_t kOffset = 0;
-  static UKRT_INLINE Words prepare(Words weights) { return weights; }
-  static UKRT_INLINE Words mac(Words sum, Words values, Words weights) {
-    const __m256i v = Avx2::whole(values);
-    const __m256i w = Avx2::whole(weights);
-    const __m256i pairs = T == Type::kQ8Q4
-                              ? _mm256_maddubs_epi16(w, v)
-                              : _mm256_maddubs_epi16(_mm256_abs_epi8(w), _mm256_sign_epi8(v, w));
-    return Avx2::dot_pairs(sum, Avx2::words(pairs), splat<Words>(int16_t{1}));
-  }
-};
-
-template <Type T>
-consteval auto block_scaled_tiles() {
-  using Op = BlockScaledOp<Avx2, ByteDot<T>, T, 8>;
-  return kernel(T, 8, IREE_UK_BLOCK_DEPTH, strip<Op, Shape{8, 1, 1}>(), strip<Op, Shape{8, 2, 1}>(),
-                strip<Op, Shape{8, 4, 1}>(), strip<Op, Shape{8, 4, 1}, 8>());
-}
-
 template <template <class> class Half, Element Out>
 consteval auto each_step_tiles(Type type) {
   using Op = EachStepOp<PortableSimd<8>, Half, Out>;
@@ -59,7 +35,8 @@ consteval auto each_step_tiles(Type type) {
 }  // namespace
 
 #ifdef UKRT_ANY_SIZE
-constexpr auto kTable = kernel_table(floats_of_any_size<Avx2>(), integers_of_any_size<Avx2>());
+constexpr auto kTable =
+    kernel_table(floats_of_any_size<Avx2>(), integers_of_any_size<Avx2>(), block_scaled_tiles());
 UKRT_TIER(avx2, kAvx2Bits, 0, nullptr, nullptr, &kFinisherOf<Avx2>);
 #else
 constexpr auto kTable = kernel_table(
@@ -76,8 +53,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<S16Op<Avx2, U4Pairs>, 2>(Type::kS16U4, 2),
     tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S8Pairs>, 2>(Type::kS8, 2),
     tiles_of_8_rows<BytePairOp<Avx2, U8Pairs, S8Pairs>, 2>(Type::kU8S8, 2),
-    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2),
-    block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
+    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2), block_scaled_tiles());
 
 constexpr Movers kMovers = make_movers<PlainVectors<Avx2> >();
 UKRT_TIER(avx2, kAvx2Bits, 512 << 10, &kMovers, &kRowwiseOf<Avx2>);

@@ -18,6 +18,9 @@ struct Avx2 : AvxSimd<8> {
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm256_madd_epi16(whole(a), whole(b)));
   }
+  static UKRT_INLINE Words look_up(Words table, Words indices) {
+    return words(_mm256_shuffle_epi8(whole(table), whole(indices)));
+  }
   static UKRT_INLINE Words from_u16(Halves h) { return words(_mm256_cvtepu16_epi32(half(h))); }
   static UKRT_INLINE Words from_u8(Bytes b) {
     return words(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bits_as<int64_t>(b))));
@@ -34,25 +37,19 @@ struct Avx2 : AvxSimd<8> {
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
   }
-  // Masks take only whole words, which sums and f32 are.
+  // Masks take only whole words. AMD's manual lets a masked-off word fault, so none may lie on
+  // another page. Masked stores are slow on its cores, and are not used.
   template <class V>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
     if constexpr (sizeof(V) == 32) {
-      if (bytes % 4 == 0)
+      const bool in_one_page = reinterpret_cast<uintptr_t>(at) % kPageBytes <= kPageBytes - 32;
+      if (__builtin_expect(bytes % 4 == 0 && in_one_page, 1) != 0) {
+        const Ints wanted = Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes);
         return bits_as<V>(
-            _mm256_maskload_ps(reinterpret_cast<const float*>(at), whole_words(bytes)));
+            _mm256_maskload_ps(reinterpret_cast<const float*>(at), bits_as<__m256i>(wanted)));
+      }
     }
     return PortableSimd::load_part<V>(at, bytes);
-  }
-  template <class V>
-  static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
-    if constexpr (sizeof(V) == 32)
-      _mm256_maskstore_ps(reinterpret_cast<float*>(at), whole_words(bytes), bits_as<__m256>(value));
-    else
-      PortableSimd::store_part(at, bytes, value);
-  }
-  static UKRT_INLINE __m256i whole_words(Index bytes) {
-    return bits_as<__m256i>(Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes));
   }
   template <int Odd>
   static UKRT_INLINE Words repeat_in_pairs(Words w) {

@@ -19,6 +19,9 @@ struct Avx512 : AvxSimd<16> {
   static UKRT_INLINE Words dot_pairs(Words sum, Words a, Words b) {
     return sum + words(_mm512_madd_epi16(whole(a), whole(b)));
   }
+  static UKRT_INLINE Words look_up(Words table, Words indices) {
+    return words(_mm512_shuffle_epi8(whole(table), whole(indices)));
+  }
   static UKRT_INLINE Words from_u16(Halves h) { return words(_mm512_cvtepu16_epi32(half(h))); }
   static UKRT_INLINE Words from_u8(Bytes b) {
     return words(_mm512_cvtepu8_epi32(bits_as<__m128i>(b)));

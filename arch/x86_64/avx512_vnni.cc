@@ -11,27 +11,26 @@ namespace {
 
 struct BlockDot : UnsignedRhsMath {
   static constexpr uint32_t kOffset = OffsetS8::kOffset;
-  static UKRT_INLINE Words prepare(Words weights) { return OffsetS8::widen(weights); }
 };
 
 // Each output needs an integer sum as well as a float one, so blocks hold 12.
-template <Type T>
-consteval auto block_scaled_tiles() {
-  using Op = BlockScaledOp<Vnni, BlockDot, T, 16>;
+constexpr auto kBlockScaledTiles = []<int Format>() consteval {
+  using Op = BlockScaledOp<Vnni, BlockDot, Format, 16>;
   constexpr Shape kFull = {.n0 = 16, .rows = 4, .tiles = 3, .fetches = true};
   // These do too much for each byte for the core to run far enough ahead of memory by itself.
   constexpr auto few = [](int rows, int tiles) {
     return Shape{.n0 = 16, .rows = rows, .tiles = tiles, .lookahead = 8192 / tiles};
   };
-  return kernel(T, 16, IREE_UK_BLOCK_DEPTH, strip<Op, few(1, 1)>(), strip<Op, few(2, 2)>(),
-                strip<Op, few(4, 3)>(), strip<Op, kFull, 8>());
-}
+  return block_kernel<Format>(16, strip<Op, few(1, 1)>(), strip<Op, few(2, 2)>(),
+                              strip<Op, few(4, 3)>(), strip<Op, kFull, 8>());
+};
 
 }  // namespace
 
 #ifdef UKRT_ANY_SIZE
 constexpr auto kTable =
-    kernel_table(any_size<S8Op, 4>(Type::kS8, kS8), any_size<U8S8Op, 4>(Type::kU8S8, kU8));
+    kernel_table(any_size<S8Op, 4>(Type::kS8, kS8), any_size<U8S8Op, 4>(Type::kU8S8, kU8),
+                 for_block_formats(kBlockScaledTiles));
 #else
 constexpr auto kTable = kernel_table(
     tiles_of_16<S8Op>(Type::kS8, 4), tiles_of_16<TwoStepOp<OffsetS8Pairs> >(Type::kS8, 2),
@@ -40,7 +39,7 @@ constexpr auto kTable = kernel_table(
     tiles_of_16<S16Op<Vnni, S8Pairs> >(Type::kS16S8, 2),
     tiles_of_16<S16Op<Vnni, U4Pairs> >(Type::kS16U4, 2),
     kernel(Type::kS16U4, 32, 8, strip<S16U4Op, Shape{32, 1, 1, 2}>()),
-    block_scaled_tiles<Type::kQ8Q4>(), block_scaled_tiles<Type::kQ8Q8>());
+    for_block_formats(kBlockScaledTiles));
 #endif
 UKRT_TIER(avx512_vnni, kAvx512VnniBits, kAvx512L2Bytes);
 

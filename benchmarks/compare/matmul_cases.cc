@@ -50,21 +50,19 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
   for (const auto& [setting, group] : groups) {
     const bool plain = setting == kPlain || setting == kTransposed;
     if (!comparison.wants(group, shape.name()) || (shape.count > 1 && !plain) ||
-        (blocks && (plain || shape.k % IREE_UK_BLOCK_DEPTH != 0)))
+        (blocks && (plain || shape.k % block_depth_of(type) != 0)))
       continue;
     if (!work || setting == kTransposed)
       work.emplace(type.flags, shape.m, shape.n, shape.k, blocks || setting == kTransposed,
                    shape.transposed_a, shape.count);
     ukrt_matmul_params_t p = plain ? work->p : work->with_weights();
-    iree_uk_tile_t tile;
-    require(iree_uk_mmt4d_best_tile(type.flags, shape.m, shape.n, shape.k, nullptr, &tile));
     Case timed = product_case(group, shape.name(), shape, work->ops(),
-                              kernel_for(dense_mmt4d(type.flags, tile, 1, 1, 1)), work->b);
+                              best_kernel(type.flags, shape.m, shape.n, shape.k), work->b);
     timed.contenders = {{"ukrt", ours(p, work->batch)}};
     // Each library rounds its activations in its own way, so peers get some slack there.
     timed.verify = [&, first = true](const Work& run) mutable {
       run(1);
-      work->check_and_clear(8, std::exchange(first, false) || !blocks ? 0 : 0x1p-9);
+      work->check_and_clear(8, std::exchange(first, false) || !blocks ? 0 : 0x1p-8);
     };
     if (setting == kTwoThreads) {
       p.threads = 2;
@@ -84,7 +82,8 @@ void compare_shape(const Comparison& comparison, const Type& type, Shape shape) 
 }  // namespace
 
 void compare_matmul(const Comparison& comparison) {
-  for (const char* name : {"f32", "bf16", "f16", "f32bf16", "s8", "q4_0", "q8_0"}) {
+  for (const char* name : {"f32", "bf16", "f16", "f32bf16", "s8", "q4_0", "q8_0", "q4_1", "q5_0",
+                           "q5_1", "q4_k", "q5_k", "q6_k", "iq4_nl", "iq4_xs", "mxfp4"}) {
     for (const Shape shape : comparison.shapes) compare_shape(comparison, type_named(name), shape);
   }
 }

@@ -29,11 +29,13 @@ ggml_backend_buffer_type_t weight_buffer_type(ggml_tensor* weights, const ggml_t
 Work prepare(const ukrt_matmul_params_t& p, ukrt_batch_t batch) {
   const Type& type = type_of(p.flags);
   if (!is_block_scaled(type) || batch.count > 1 || p.a.column_stride != 1) return nullptr;
+  auto format = static_cast<ggml_type>(type.flags - UKRT_MATMUL_TYPE_GGUF(0));
+  if (type.rhs <= Element::kQ8Block)
+    format = type.rhs == Element::kQ4Block ? GGML_TYPE_Q4_0 : GGML_TYPE_Q8_0;
   ggml_log_set([](ggml_log_level, const char*, void*) {}, nullptr);
   ggml_cpu_init();
   const std::shared_ptr<ggml_context> context(ggml_init({1 << 20, nullptr, true}), ggml_free);
-  ggml_tensor* const weights = ggml_new_tensor_2d(
-      context.get(), type.rhs == Element::kQ4Block ? GGML_TYPE_Q4_0 : GGML_TYPE_Q8_0, p.k, p.n);
+  ggml_tensor* const weights = ggml_new_tensor_2d(context.get(), format, p.k, p.n);
   ggml_tensor* const a = ggml_new_tensor_2d(context.get(), GGML_TYPE_F32, p.k, p.m);
   ggml_tensor* const product = ggml_mul_mat(context.get(), weights, a);
   a->data = const_cast<void*>(p.a.data);

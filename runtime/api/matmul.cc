@@ -97,7 +97,7 @@ __attribute__((noinline)) Status check_and_run(const ukrt_matmul_params_t& p,
                                 p.bias == nullptr && p.epilogue == nullptr &&
                                 !product.epilogue.clamps;
   if (p.m == 0 || p.n == 0 || product.items() == 0 || (p.k == 0 && only_accumulates)) return kOk;
-  product.best = &best_kernel(p, type_of(p.flags));
+  product.best = &best_kernel(p, matmul_type_of(p.flags));
   arrange(product, machine().caches);
   return plan_product(product, machine().caches) ? run_product(product)
                                                  : IREE_UK_STATUS_WEIGHTS_MISMATCH;

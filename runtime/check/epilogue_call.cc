@@ -78,7 +78,7 @@ Status check_epilogue(Product& product) {
   static constexpr ukrt_epilogue_t kNone = {};
   const ukrt_matmul_params_t& p = product.p;
   const ukrt_epilogue_t& given = p.epilogue != nullptr ? *p.epilogue : kNone;
-  const Element own_out = traits_of(type_of(p.flags)).out;
+  const Element own_out = traits_of(matmul_type_of(p.flags)).out;
   const Element outs[] = {own_out, kF32, kF16, kBf16, kS32, kS8, kU8};
   if (given.out_type > UKRT_OUT_U8) return IREE_UK_STATUS_BAD_EPILOGUE;
   Epilogue& e = product.epilogue =

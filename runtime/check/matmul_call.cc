@@ -47,10 +47,10 @@ bool is_read(const Footprint& written, const Product& product, const Footprint* 
 
 Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n,
                  const ukrt_batch_t& outer, const ukrt_batch_t& inner, Footprint& bytes) {
-  const Element element = traits_of(type_of(flags)).rhs;
+  const Element element = traits_of(matmul_type_of(flags)).rhs;
   if (is_block(element)) {
-    if (k % IREE_UK_BLOCK_DEPTH != 0) return IREE_UK_STATUS_BAD_BLOCK_LAYOUT;
-    k = k / IREE_UK_BLOCK_DEPTH * format_of(element).block_bytes;
+    if (k % depth_of(element) != 0) return IREE_UK_STATUS_BAD_BLOCK_LAYOUT;
+    k = k / depth_of(element) * format_of(element).block_bytes;
   }
   const View<4> view = view_of(b, k, n, outer, inner, &ukrt_batch_t::b_stride);
   if (const Status status = check_matrices(view, bits_of(element), flags, bytes)) return status;
@@ -62,10 +62,10 @@ Status check_rhs(uint32_t flags, const ukrt_matrix_t& b, Index k, Index n,
 Status check_matmul(Product& product) {
   const ukrt_matmul_params_t& p = product.p;
   const ukrt_batch_t &outer = product.outer, &inner = product.inner;
-  const Type type = type_of(p.flags);
+  const Type type = matmul_type_of(p.flags);
   const uint32_t own_flags =
       UKRT_MATMUL_FLAG_CLAMP | (is_block_scaled(type) ? UKRT_MATMUL_FLAG_A_IS_BF16 : 0);
-  if (const Status status = check_mmt4d_flags(p.flags & ~own_flags)) return status;
+  if (const Status status = check_flags(p.flags & ~own_flags, type)) return status;
   if (has_later_fields(p)) return IREE_UK_STATUS_UNKNOWN_FLAGS;
   if ((outer.count | inner.count | p.threads) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;
   if (const Status status = check_mmt4d_sizes(p.m, p.n, p.k)) return status;

@@ -20,10 +20,12 @@ constexpr uint32_t kMmt4dFlags = IREE_UK_FLAG_MMT4D_TYPE_MASK | IREE_UK_FLAG_MMT
                                  IREE_UK_FLAG_MMT4D_SKIP_INTERMEDIATE_ROUNDINGS |
                                  IREE_UK_FLAG_MMT4D_ROUND_EACH_STEP | IREE_UK_FLAG_LITERAL_STRIDES;
 
-constexpr Status check_mmt4d_flags(uint32_t flags) {
-  if (type_of(flags) == Type::kNone) return IREE_UK_STATUS_UNKNOWN_TYPE;
+constexpr Status check_flags(uint32_t flags, Type type) {
+  if (type == Type::kNone) return IREE_UK_STATUS_UNKNOWN_TYPE;
   return (flags & ~kMmt4dFlags) != 0 ? IREE_UK_STATUS_UNKNOWN_FLAGS : kOk;
 }
+
+constexpr Status check_mmt4d_flags(uint32_t flags) { return check_flags(flags, type_of(flags)); }
 
 constexpr Status check_mmt4d_sizes(Index m, Index n, Index k) {
   if ((m | n | k) < 0) return IREE_UK_STATUS_NEGATIVE_SIZE;

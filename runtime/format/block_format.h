@@ -1,7 +1,8 @@
-// The packed layout of the block-scaled types. docs/quantised.md describes it for users.
+// The block-scaled formats: what each stands for, and how it lies once packed. docs/quantised.md
+// describes them for users.
 #pragma once
 
-#include "runtime/format/types.h"
+#include "runtime/base.h"
 
 namespace ukrt {
 
@@ -9,29 +10,80 @@ namespace ukrt {
 struct LhsBlock {
   int8_t values[IREE_UK_BLOCK_DEPTH];  // -127 to 127
   float scale;
-  int32_t negated_sum;  // of the values; cancels the offset of unsigned weights
+  // Of the values; it cancels the offset of unsigned weights. For a format with minimums it is an
+  // f32, times the scale. For one with halves it is two s16, one for each.
+  int32_t negated_sum;
 };
 static_assert(sizeof(LhsBlock) == IREE_UK_BLOCK_BYTES_LHS);
 
-// An rhs tile is uint8 values[kPlanes][N0][4], then f16 scales[N0]. A column's planes are its GGUF
-// block's bytes, in order. So a q8 byte is a signed weight, and the low and high nibbles of q4 byte
-// k are 8 more than weights k and k + 16.
-template <Type T>
-struct RhsBlock {
-  static constexpr bool kIsQ4 = T == Type::kQ8Q4;
-  static constexpr int kPlanes = kIsQ4 ? 4 : 8;
-  static constexpr int kGroups = IREE_UK_BLOCK_DEPTH / 4;
+// The values of a format whose four bits index a table.
+using CodeBook = int8_t[16];
+
+// A GGUF block is one group of 32 weights, or a super-block of eight. A weight's code q stands for
+//
+//   d * s * (q - offset) - dmin * m     d and dmin: an f16 for the block; s and m: a group's bytes
+//
+// less the terms that a format lacks. A tile is one block of N0 columns. It holds each of these
+// fields for all its columns in turn, and then the next:
+//
+//   for each group, planes of four bytes    Eight bits: the codes in order. Else byte k has the low
+//                                           four bits of codes k and k + 16, and then each plane of
+//                                           high bits has those of 4p + l in byte l, lowest p
+//                                           first.
+//   d, dmin, every s, every m
+struct BlockFormat {
+  enum Scale : uint8_t {
+    kHalf,         // d alone; a minimum is added, not taken off
+    kExponent,     // 2^(s - 128), with no d
+    kSixBits,      // d * s
+    kLess32,       // d * (s - 32)
+    kSignedHalves  // d * s, with a signed s for each 16 weights
+  };
+
+  const char* name;
+  uint8_t gguf_type, gguf_bytes;
+  uint8_t bits, offset;  // eight-bit codes are signed
+  Scale scale;
+  bool has_minimums = false;
+  const CodeBook* code_book = nullptr;  // its entry stands in for q
+
+  [[nodiscard]] constexpr int groups() const { return scale >= kSixBits ? 8 : 1; }
+  [[nodiscard]] constexpr int halves() const { return scale == kSignedHalves ? 2 : 1; }
+  // Where fields begin in one column's bytes.
+  [[nodiscard]] constexpr int d_at() const { return groups() * 4 * bits; }
+  [[nodiscard]] constexpr int s_at() const {
+    return d_at() + (scale == kExponent ? 0 : has_minimums ? 4 : 2);
+  }
+  [[nodiscard]] constexpr int m_at() const {
+    return s_at() + (scale == kHalf ? 0 : groups() * halves());
+  }
+  [[nodiscard]] constexpr int packed_bytes() const {
+    return m_at() + (has_minimums && scale != kHalf ? groups() : 0);
+  }
 };
 
 namespace {
 
-// A group is four consecutive k. q4 takes them in an order that uses each plane twice in a row.
-constexpr Index plane_of_group(Type type, Index group) {
-  return type == Type::kQ8Q4 ? group / 2 : group;
-}
-constexpr Index depth_of_group(Type type, Index group) {
-  return type == Type::kQ8Q4 ? group / 2 * 4 + group % 2 * 16 : group * 4;
-}
+constexpr CodeBook kNonLinear = {-127, -104, -83, -65, -49, -35, -22, -10,
+                                 1,    13,   25,  38,  53,  69,  89,  113};
+// Twice the values of E2M1, plus 12.
+constexpr CodeBook kFourBitFloats = {12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0};
+
+// The first two are mmt4d types as well. gemm/gguf.cc says where each one's bits lie in a file.
+constexpr BlockFormat kBlockFormats[] = {
+    {"q4_0", 2, 18, 4, 8, BlockFormat::kHalf},
+    {"q8_0", 8, 34, 8, 0, BlockFormat::kHalf},
+    {"q4_1", 3, 20, 4, 0, BlockFormat::kHalf, true},
+    {"q5_0", 6, 22, 5, 16, BlockFormat::kHalf},
+    {"q5_1", 7, 24, 5, 0, BlockFormat::kHalf, true},
+    {"q4_k", 12, 144, 4, 0, BlockFormat::kSixBits, true},
+    {"q5_k", 13, 176, 5, 0, BlockFormat::kSixBits, true},
+    {"q6_k", 14, 210, 6, 32, BlockFormat::kSignedHalves},
+    {"iq4_nl", 20, 18, 4, 0, BlockFormat::kHalf, false, &kNonLinear},
+    {"iq4_xs", 23, 136, 4, 0, BlockFormat::kLess32, false, &kNonLinear},
+    {"mxfp4", 39, 17, 4, 12, BlockFormat::kExponent, false, &kFourBitFloats}};
+constexpr int kBlockFormatCount = sizeof(kBlockFormats) / sizeof(BlockFormat);
+constexpr int kMmt4dBlockFormats = 2;
 
 }  // namespace
 }  // namespace ukrt

@@ -66,7 +66,7 @@ float cost_of(const ukrt_matmul_params_t& p, const Kernel& best, const Caches& c
 }
 
 void transpose_if_quicker(Product& product, const Caches& caches) {
-  const TypeTraits& traits = traits_of(type_of(product.p.flags));
+  const TypeTraits& traits = traits_of(matmul_type_of(product.p.flags));
   ukrt_matmul_params_t plain = product.p;
   if (traits.lhs != traits.rhs) return;
   if (const ukrt_weights_t* const weights = plain.weights) {
@@ -96,7 +96,8 @@ void transpose_if_quicker(Product& product, const Caches& caches) {
 void give_depth(Product& product) {
   static constexpr uint32_t kZero = 0;
   ukrt_matmul_params_t& p = product.p;
-  p.k = is_block_scaled(type_of(p.flags)) ? IREE_UK_BLOCK_DEPTH : 1;
+  const Element rhs = traits_of(matmul_type_of(p.flags)).rhs;
+  p.k = is_block(rhs) ? depth_of(rhs) : 1;
   p.a = p.b = {&kZero, 0, 0};
   p.weights = nullptr;
   product.outer.a_stride = product.outer.b_stride = product.inner.a_stride =

@@ -90,7 +90,9 @@ class Operands {
     Byte* const to = lhs_ + (all_of_k ? steps.first * plan_.mc * row_bytes : 0);
     const bool dense = kernel_.lanes == 0;
     job.lhs.data = to;
-    job.lhs.row = dense ? row_bytes : steps.count * row_bytes;
+    // Each group of a super-block is a tile of its own.
+    const bool blocks = is_block(kernel_.lhs);
+    job.lhs.row = blocks ? Index{sizeof(LhsBlock)} : dense ? row_bytes : steps.count * row_bytes;
     job.lhs.step = dense ? kernel_.mr * row_bytes : row_bytes;
     job.lhs.tile = dense ? steps.count * job.lhs.step : 0;
     const bool same_rows = held_offset_ == offset && held_rows_ == block.rows.count;
@@ -106,6 +108,9 @@ class Operands {
                         product_.a};
     dense ? pack_lines(rows, kernel_.lhs, kernel_.mr, kernel_.kr, to, product_.cpu)
           : copy_lines(rows, kernel_.lhs, to, job.lhs.row, product_.cpu);
+    if (!blocks) return;
+    restate_sums(block_format_of(traits_of(kernel_.type).rhs), reinterpret_cast<LhsBlock*>(to),
+                 ceil_div(rows.count, kernel_.mr) * job.lhs.tile / job.lhs.row);
   }
 
   // A few rows wait on their loads of b, which are slower if they straddle cache lines. This takes

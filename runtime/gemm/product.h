@@ -59,6 +59,7 @@ UKRT_INLINE const Kernel* select_kernel(const ukrt_matmul_params_t& p, const Ker
                        [&](const Kernel& kernel) { return can_read(kernel, *weights); })
         .kernel;
   }
+  if (static_cast<int>(best.type) >= kMmt4dTypeCount) return &best;
   if (best.lanes == 0) return find_best_tile(best.type, p.n, p.k, cpu).kernel;
   const Layout layout = layout_of(p.b, p.n);
   if (prefers_dots(best, p.m, p.n, p.k, layout)) return &in_layout(best, Layout::kColumns);

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "runtime/api/ops.h"
+#include "runtime/gemm/gguf.h"
 #include "runtime/move/copy.h"
 #include "runtime/simd/rowwise.h"
 
@@ -51,6 +52,8 @@ void copy_lines(const Lines& lines, Element element, Byte* to, Index pitch, CpuB
 }
 
 void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte* to, CpuBits cpu) {
+  if (format_of(element).pack_type == 0) return pack_gguf(lines, width, to);
+  if (element == kLhsBlock) kr = IREE_UK_BLOCK_DEPTH;
   const Index run = run_of(element, kr);
   const Index steps = ceil_div(lines.depth, kr);
   const bool from_bf16 = element == kLhsBlock && lines.element == kBf16;
@@ -83,6 +86,21 @@ void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte
     }
   }
   pack(p, cpu);
+}
+
+void restate_sums(const BlockFormat& format, LhsBlock* first, Index count) {
+  for (LhsBlock* block = first; format.has_minimums && block < first + count; ++block)
+    block->negated_sum = bits_as<int32_t>(static_cast<float>(block->negated_sum) * block->scale);
+  for (LhsBlock* block = first; format.halves() == 2 && block < first + count; ++block) {
+    // Sixteen values, each made unsigned, added as four 16-bit lanes and then across those.
+    uint64_t lanes = 0;
+    for (const int at : {0, 8}) {
+      const uint64_t bytes = load<uint64_t>(block->values + at) ^ 0x8080808080808080U;
+      lanes += (bytes & 0x00FF00FF00FF00FFU) + (bytes >> 8 & 0x00FF00FF00FF00FFU);
+    }
+    const auto low = static_cast<int32_t>(16 * 128 - (lanes * 0x0001000100010001U >> 48));
+    block->negated_sum = (block->negated_sum - low) << 16 | (low & 0xFFFF);
+  }
 }
 
 void pack_rhs(const Kernel& kernel, Lines columns, Byte* to, CpuBits cpu) {

@@ -22,6 +22,9 @@ void copy_lines(const Lines& lines, Element element, Byte* to, Index pitch, CpuB
 // Makes dense tiles of width x kr, padded with zeros, and quantises them if `element` says so.
 void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte* to, CpuBits cpu);
 
+// Gives the sums of freshly quantised blocks the form that weights of this format need.
+void restate_sums(const BlockFormat& format, LhsBlock* first, Index count);
+
 // Makes the columns what the kernel's use_packed_rhs describes.
 void pack_rhs(const Kernel& kernel, Lines columns, Byte* to, CpuBits cpu);
 

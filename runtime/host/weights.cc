@@ -4,7 +4,7 @@
 
 #include "runtime/check/matmul_call.h"
 #include "runtime/check/mmt4d_call.h"
-#include "runtime/gemm/source.h"
+#include "runtime/gemm/gguf.h"
 #include "runtime/host/cpu.h"
 
 using namespace ukrt;
@@ -20,7 +20,8 @@ Index padded_columns(const Kernel& kernel, Index n) {
 int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const uint64_t* cpu_data,
                         ukrt_weights_t** weights) {
   if (weights == nullptr) return IREE_UK_STATUS_NULL_POINTER;
-  if (const Status status = check_mmt4d_flags(flags)) return status;
+  const Type type = matmul_type_of(flags);
+  if (const Status status = check_flags(flags, type)) return status;
   if (const Status status = check_mmt4d_sizes(0, n, k)) return status;
   const bool has_values = k > 0 && n > 0;
   if (Footprint read; has_values) {
@@ -32,7 +33,6 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
   one_row.m = 1;
   one_row.n = n;
   one_row.k = k;
-  const Type type = type_of(flags);
   const CpuBits cpu = cpu_or_this(cpu_data);
   const Kernel& kernel = *select_kernel(one_row, *find_first(kHostedTiers, type, cpu).kernel, cpu);
   const Index steps = ceil_div(k, kernel.kr);
@@ -75,16 +75,17 @@ int ukrt_weights_unpack(const ukrt_weights_t* weights, ukrt_output_t b) {
   View<2> to = {b.data, 0, {w.n, blocks ? w.steps * run : w.k}, {b.column_stride, b.row_stride}};
   if (is_empty(to)) return kOk;
   if (const Status status = check_output(to, bits, IREE_UK_FLAG_LITERAL_STRIDES)) return status;
+  if (blocks) {
+    unpack_gguf(tiles_of(w), kernel.nr,
+                {b.data, 0, b.column_stride, b.row_stride, w.n, w.k, element_of(w)});
+    return kOk;
+  }
   for (Index j = 0; j < w.n; ++j) {
     const Index n0 = least(kernel.nr, padded_columns(kernel, w.n) - (j & -Index{kernel.nr}));
     const Index lane = j % kernel.nr;
     const Byte* const tile = tiles_of(w) + j / kernel.nr * w.steps * kernel.rhs_tile_bytes;
     for (Index k = 0; k < to.size[1]; ++k) {
-      const Index l = k % run;
-      Index from = lane * run + l;
-      if (blocks)
-        from = l < 2 ? (run - 2) * n0 + 2 * lane + l : ((l - 2) / 4 * n0 + lane) * 4 + (l - 2) % 4;
-      from += k / run * n0 * run;
+      const Index from = (k / run * n0 + lane) * run + k % run;
       const Index at = j * b.column_stride + k * b.row_stride;
       Byte* const target = address_of(b.data, at, bits);
       const Byte* const source = address_of(tile, from, bits);

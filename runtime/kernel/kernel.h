@@ -63,10 +63,11 @@ constexpr int kMostStrips = 6;
 
 struct Kernel {
   Type type;
-  uint8_t mr, nr, kr;  // the tallest strip, and a tile's columns and depth
+  uint8_t mr, nr;  // the tallest strip, and a tile's columns
   uint8_t nr_shift, kr_shift;
   uint8_t lhs_bytes, rhs_nibbles, out_bytes;  // of an element
   Element lhs;                                // the type's own, or a wider one
+  uint16_t kr;                                // a step's depth
   uint16_t lhs_row_bytes, rhs_tile_bytes;     // in one step
   Layout layout;
   // 0 if it takes only whole tiles and steps. Else it takes any size, and a last packed tile is

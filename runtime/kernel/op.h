@@ -12,9 +12,9 @@ namespace {
 struct OpDefaults {
   static constexpr int kSteps = 1;  // of the tile that one instruction takes
   static constexpr bool kNarrows = false;
-  static constexpr int kRoundRows = 0;    // if it TakesLanes: how many a round of the loop takes
-  static constexpr uint8_t kOffset = 0;   // if it OffsetsRhs: what it adds to each value
-  static constexpr int kGroups = 0;       // if it ScalesBlocks: integer multiply-adds in a step
+  static constexpr int kRoundRows = 0;   // if it TakesLanes: how many a round of the loop takes
+  static constexpr uint8_t kOffset = 0;  // if it OffsetsRhs: what it adds to each value
+  static constexpr int kTurns = 0;  // if it ScalesBlocks: integer multiply-adds between scalings
   static constexpr bool kStaged = false;  // its lhs is first converted as staging.h describes
   using Bulk = void;                      // or a faster op, which takes as many steps as it can
   // Keeps a loaded value in its register, where the compiler would rather load it again.
@@ -60,16 +60,18 @@ concept OffsetsRhs =
       sums = Op::less_excess(sums, *excess);
     };
 
-// A step is kGroups multiply-adds into an integer Sum, which is then scaled into the Acc.
+// A step is a block of kFormat. Each of its groups, or half of one, is kTurns multiply-adds into an
+// integer Sum, which is then scaled into the Acc.
 template <class Op>
-concept ScalesBlocks =
-    Op::kTileBytes > 0 && Multiplies<Op, typename Op::Sum>&& requires(
-                              typename Op::Acc sums, const Byte* at, Index row, Index column) {
-      sums = Op::fold(sums, Op::begin(at, row), at, row, at, column);
-    };
+concept ScalesBlocks = Op::kTileBytes > 0 && Multiplies<Op, typename Op::Sum>&& requires(
+                                                 typename Op::Acc sums, const Byte* at, Index row,
+                                                 Index column, Index group, int half) {
+  sums = Op::fold(sums, Op::after_turn(Op::begin(at, row, half), 0), at, row, half,
+                  Op::factors(at, column, group, half));
+};
 
 template <class Op>
-concept IsOp = Stores<Op> && (Op::kGroups > 0 ? ScalesBlocks<Op> : Multiplies<Op>) &&
+concept IsOp = Stores<Op> && (Op::kTurns > 0 ? ScalesBlocks<Op> : Multiplies<Op>) &&
                (!Op::kNarrows || Narrows<Op>) && (Op::kRoundRows == 0 || TakesLanes<Op>) &&
                (Op::kOffset == 0 || OffsetsRhs<Op>);
 
@@ -108,7 +110,7 @@ struct Cursor {
 
 template <class Op, Shape S>
 constexpr Index tile_bytes() {
-  if constexpr (Op::kGroups > 0) return Op::kTileBytes;
+  if constexpr (Op::kTurns > 0) return Op::kTileBytes;
   return S.n0 / Op::kCols * Op::kRhsBytes;
 }
 

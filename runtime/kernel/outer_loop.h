@@ -121,7 +121,7 @@ class OuterLoop {
     if constexpr (HasBulk<Op>) {
       run_steps<Op>(sums, at, steps);
     } else {
-      while_fetching<kStepsPerFetch / (Op::kGroups > 0 ? 8 : 1)>(
+      while_fetching<kStepsPerFetch / (Op::kTurns > 0 ? 8 : 1)>(
           job, steps, [&](Index count) { run_steps<Op>(sums, at, count); });
     }
   }
@@ -174,7 +174,7 @@ class OuterLoop {
     return at.rhs + j / kPerTile * at.rhs_tile + j % kPerTile * Op::kRhsBytes;
   }
 
-  // Each fragment is loaded once. The last argument of each load is a step or a group.
+  // Each fragment is loaded once. The last argument of each load is a step or a turn.
   template <class StepOp, class Sum>
   static UKRT_INLINE void multiply(Sum (&sums)[S.rows][kAcross], Cursor& at, Index lhs_where,
                                    Index rhs_where) {
@@ -198,30 +198,53 @@ class OuterLoop {
   }
 
   // Once for each cache line, so `turn` counts steps that are shorter than one.
-  template <int Steps>
-  static UKRT_INLINE void prefetch_rhs(const Cursor& at, int turn) {
-    constexpr Index kBytes = Steps * tile_bytes<Op, S>();
-    if (turn * kBytes % kCacheLine >= kBytes) return;
-    each_of<S.tiles, ceil_div(kBytes, kCacheLine)>([&](int tile, int line) {
-      __builtin_prefetch(at.rhs + tile * at.rhs_tile + line * kCacheLine + S.lookahead);
+  template <Index Bytes>
+  static UKRT_INLINE void prefetch_rhs(const Byte* rhs, Index rhs_tile, int turn) {
+    if (turn * Bytes % kCacheLine >= Bytes) return;
+    each_of<S.tiles, ceil_div(Bytes, kCacheLine)>([&](int tile, int line) {
+      __builtin_prefetch(rhs + tile * rhs_tile + line * kCacheLine + S.lookahead);
     });
+  }
+
+  // Adds one group of a block-scaled step.
+  static UKRT_INLINE void add_group(Sums& sums, const Cursor& block, Index group) {
+    constexpr Index kGroups = Op::kFormat.groups(), kShare = Op::kTileBytes / kGroups;
+    if constexpr (S.lookahead > 0)
+      prefetch_rhs<kShare>(block.rhs + group * kShare, block.rhs_tile, 0);
+    Cursor at = block;
+    at.lhs += group * (at.lhs_step >> floor_log2(kGroups));
+    at.rhs += group * Op::kFormat.bits * Op::kPlaneBytes;
+    const auto lhs_of = [&](int i) UKRT_ALWAYS { return at.lhs + i * at.lhs_fragment; };
+    constexpr int kHalves = Op::kFormat.halves();
+    UKRT_UNROLL
+    for (int half = 0; half < kHalves; ++half) {
+      typename Op::Sum exact[S.rows][kAcross];
+      each([&](int i, int j) { exact[i][j] = Op::begin(lhs_of(i), at.lhs_row, half); });
+      UKRT_UNROLL
+      for (int turn = 0; turn < Op::kTurns; ++turn) {
+        multiply<Op>(exact, at, half * Op::kTurns + turn, half * Op::kTurns + turn);
+        each([&](int i, int j) { exact[i][j] = Op::after_turn(exact[i][j], turn); });
+      }
+      UKRT_UNROLL
+      for (int j = 0; j < kAcross; ++j) {
+        const auto by = Op::factors(block.rhs + j / kPerTile * at.rhs_tile,
+                                    j % kPerTile * Op::kCols, group, half);
+        each_of<S.rows, 1>([&](int i, int) {
+          sums[i][j] = Op::fold(sums[i][j], exact[i][j], lhs_of(i), at.lhs_row, half, by);
+        });
+      }
+    }
   }
 
   template <class StepOp>
   static UKRT_INLINE void step(Sums& sums, Cursor& at, int turn = 0) {
-    if constexpr (S.lookahead > 0) prefetch_rhs<StepOp::kSteps>(at, turn);
-    if constexpr (StepOp::kGroups > 0) {
-      typename StepOp::Sum block[S.rows][kAcross];
-      const auto lhs_of = [&](int i) { return at.lhs + i * at.lhs_fragment; };
-      each([&](int i, int j) { block[i][j] = StepOp::begin(lhs_of(i), at.lhs_row); });
-      UKRT_UNROLL
-      for (int group = 0; group < StepOp::kGroups; ++group)
-        multiply<StepOp>(block, at, group, group);
-      each([&](int i, int j) {
-        sums[i][j] = StepOp::fold(sums[i][j], block[i][j], lhs_of(i), at.lhs_row,
-                                  at.rhs + j / kPerTile * at.rhs_tile, j % kPerTile * Op::kCols);
-      });
+    if constexpr (StepOp::kTurns > 0) {
+      constexpr Index kGroups = Op::kFormat.groups();
+      UKRT_NO_UNROLL
+      for (Index group = 0; group < kGroups; ++group) add_group(sums, at, group);
     } else {
+      if constexpr (S.lookahead > 0)
+        prefetch_rhs<StepOp::kSteps * tile_bytes<Op, S>()>(at.rhs, at.rhs_tile, turn);
       multiply<StepOp>(sums, at, at.lhs_step, at.rhs_step);
     }
     at.lhs += StepOp::kSteps * at.lhs_step;

@@ -74,13 +74,16 @@ consteval Kernels<1> kernel_row(Type type, Element lhs, int nr, int kr, Strips..
   row.type = type;
   row.lhs = lhs;
   row.nr = static_cast<uint8_t>(1 << (row.nr_shift = static_cast<uint8_t>(floor_log2(nr))));
-  row.kr = static_cast<uint8_t>(1 << (row.kr_shift = static_cast<uint8_t>(floor_log2(kr))));
+  row.kr = static_cast<uint16_t>(1 << (row.kr_shift = static_cast<uint8_t>(floor_log2(kr))));
   require(row.nr == nr && row.kr == kr);  // jobs are cut by shifts
   row.lhs_bytes = bits_of(lhs) / 8;
   row.rhs_nibbles = traits.rhs_bits / 4;
   row.out_bytes = traits.out_bits / 8;
-  row.lhs_row_bytes = static_cast<uint16_t>(run_of(lhs, kr) * bits_of(lhs) / 8);
-  row.rhs_tile_bytes = static_cast<uint16_t>(nr * run_of(traits.rhs, kr) * traits.rhs_bits / 8);
+  const bool blocks = is_block(lhs);
+  row.lhs_row_bytes = static_cast<uint16_t>(
+      blocks ? kr / IREE_UK_BLOCK_DEPTH * IREE_UK_BLOCK_BYTES_LHS : kr * bits_of(lhs) / 8);
+  row.rhs_tile_bytes = static_cast<uint16_t>(
+      blocks ? nr * block_format_of(traits.rhs).packed_bytes() : nr * kr * traits.rhs_bits / 8);
   const Strip all[] = {strips...};
   require(all[0].rows == 1);  // or some leftover rows would have no strip
   for (uint8_t i = 0; i < sizeof...(strips); ++i) {

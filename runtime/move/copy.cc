@@ -9,7 +9,6 @@ constexpr int kDims = 4;
 // stride is a power of two, and outnumber the streams that the prefetcher follows.
 constexpr Index kStreams = 16;
 constexpr Index kFarApart = 512;
-constexpr Index kPageBytes = 4096;
 
 // A destination this large and its source do not both fit an L3, so it may as well bypass it.
 constexpr uintptr_t kStreamingBytes = 16 << 20;

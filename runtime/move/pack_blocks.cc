@@ -1,7 +1,6 @@
 // Makes the operands of the block-scaled types: quantises an lhs, or repacks GGUF's blocks.
 #include "runtime/api/ops.h"
 #include "runtime/check/tiling.h"
-#include "runtime/format/block_format.h"
 #include "runtime/move/copy.h"
 #include "runtime/simd/rowwise.h"
 

@@ -75,6 +75,15 @@ struct PortableSimd {
            words((ints(a) >> 16) * (ints(b) >> 16));
   }
 
+  static UKRT_INLINE Words high_nibbles(Words bytes) { return bytes >> 4 & 0x0F0F0F0FU; }
+  // Each byte of `indices` picks one of 16, which `table` repeats all along.
+  static UKRT_INLINE Words look_up(Words table, Words indices) {
+    using AllBytes = Vec<uint8_t, 4 * Lanes>;
+    auto bytes = bits_as<AllBytes>(indices);
+    for (int i = 0; i < 4 * Lanes; ++i) bytes[i] = bits_as<AllBytes>(table)[bytes[i]];
+    return words(bytes);
+  }
+
   static UKRT_INLINE Words from_u16(Halves h) { return __builtin_convertvector(h, Words); }
   static UKRT_INLINE Words from_u8(Bytes b) { return from_u16(__builtin_convertvector(b, Halves)); }
   static UKRT_INLINE Words from_s8_pairs(Halves h) {

@@ -1,7 +1,6 @@
 // The functions of rowwise.h, for any vector width.
 #pragma once
 
-#include "runtime/format/block_format.h"
 #include "runtime/kernel/word_op.h"
 #include "runtime/simd/rowwise.h"
 

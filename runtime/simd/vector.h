@@ -35,17 +35,6 @@ using Chunk = decltype(unsigned_of_size<Bytes>());
 template <class V>
 constexpr int kLanesOf = sizeof(V) / sizeof(V{}[0]);
 
-template <int... I>
-struct Indices {};
-
-template <int Count, int... I>
-constexpr auto indices() {
-  if constexpr (Count == 0)
-    return Indices<I...>{};
-  else
-    return indices<Count - 1, Count - 1, I...>();
-}
-
 template <auto Pick, class V, int... I>
 UKRT_INLINE auto shuffle_lanes(V a, V b, Indices<I...> /*lanes*/) {
   return __builtin_shufflevector(a, b, Pick(I)...);

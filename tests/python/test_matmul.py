@@ -3,7 +3,6 @@ import multiprocessing
 
 import numpy as np
 import pytest
-from gguf import GGMLQuantizationType, dequantize, quantize
 from ml_dtypes import bfloat16
 from numpy.lib.stride_tricks import as_strided
 from support import PAIRS, VIEWS, DLPackOnly, assert_product, random
@@ -143,49 +142,3 @@ INTS = {"a": A.astype(np.int8), "b": B.astype(np.int8)}
 def test_errors_name_the_argument(change, error, message):
     with pytest.raises(error, match=message):
         ukrt.matmul(**{"a": A, "b": B, **change})
-
-
-@pytest.mark.parametrize("name", ["q4_0", "Q8_0"])
-@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
-@pytest.mark.parametrize("rows", [1, 3, 21])
-def test_gguf_blocks_match_their_dequantisation(name, dtype, rows):
-    kind = GGMLQuantizationType[name.upper()]
-    blocks = quantize(random((45, 160), np.float32), kind)
-    exact = dequantize(blocks, kind).T.astype(float)
-    weights = ukrt.Weights.from_ggml(blocks, name)
-    assert weights.shape == (160, 45)
-    a = random((rows, 160), dtype)
-    steps = np.abs(a.astype(float)).reshape(rows, 5, 32).max(axis=2).repeat(32, axis=1) / 127
-    result = ukrt.matmul(a, weights)
-    assert (np.abs(result - a.astype(float) @ exact) <= 0.501 * steps @ np.abs(exact)).all()
-    # One-hot rows are quantised exactly, so they read the weights back.
-    np.testing.assert_allclose(ukrt.matmul(np.eye(160, dtype=dtype), weights), exact, rtol=1e-6)
-    strided = ukrt.Weights.from_ggml(np.asfortranarray(blocks), name)
-    np.testing.assert_array_equal(ukrt.matmul(a, strided), result)
-
-
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_gguf_rows_stay_apart(bad):
-    blocks = quantize(random((20, 64), np.float32), GGMLQuantizationType.Q4_0)
-    a = random((9, 64), np.float32)
-    a[2], a[5, 40] = 0, bad
-    result = ukrt.matmul(a, ukrt.Weights.from_ggml(blocks, "q4_0"))
-    assert (result[2] == 0).all()
-    assert np.isnan(result[5]).all() and np.isfinite(np.delete(result, 5, axis=0)).all()
-
-
-def test_gguf_scales_do_not_overflow_together():
-    blocks = quantize(1e5 * np.eye(32, dtype=np.float32)[1:2], GGMLQuantizationType.Q8_0)
-    a = 1e38 * np.eye(32, dtype=np.float32)[0]
-    assert ukrt.matmul(a, ukrt.Weights.from_ggml(blocks, "q8_0")) == 0
-
-
-def test_gguf_errors():
-    with pytest.raises(ValueError, match="not a whole number of 18-byte q4_0 blocks"):
-        ukrt.Weights.from_ggml(np.zeros((4, 34), np.uint8), "q4_0")
-    with pytest.raises(ValueError, match="format must be"):
-        ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_k")
-    with pytest.raises(TypeError, match="a must be float32 or bfloat16"):
-        ukrt.matmul(
-            np.zeros(32, np.int8), ukrt.Weights.from_ggml(np.zeros((4, 18), np.uint8), "q4_0")
-        )

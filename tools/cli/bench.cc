@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <optional>
 #include <stdexcept>
+#include <thread>
 
 #include "tools/cli/commands.h"
 #include "tools/harness/calls.h"
@@ -58,9 +60,20 @@ void show_progress(const char* text, double share) {
                               : std::fprintf(stderr, "\r\033[K"));
 }
 
-void print_time(const char* label, double seconds) {
+struct Line {
+  const char* label;
+  Work work;
+  double amount;  // of operations, or of bytes if it has no cores
+  int cores = 0;
+};
+
+void print(const Line& line, double seconds, double peak) {
   const bool is_short = seconds < 1e-3;
-  std::printf("%-24s%10.3f %s", label, seconds * (is_short ? 1e6 : 1e3), is_short ? "us" : "ms");
+  const double rate = line.amount / seconds;
+  std::printf("%-24s%10.3f %s%9.1f %s", line.label, seconds * (is_short ? 1e6 : 1e3),
+              is_short ? "us" : "ms", rate / 1e9, line.cores > 0 ? "Gop/s" : "GB/s");
+  if (line.cores > 0) std::printf(" %5.1f%% of peak", 100 * rate / peak / line.cores);
+  std::printf(line.cores > 1 ? " on %d cores\n" : "\n", line.cores);
 }
 
 }  // namespace
@@ -69,7 +82,7 @@ int bench(const BenchOptions& options) {
   const Type& type = type_named(options.type);
   const auto [m, n, k] = parse_sizes(options.shape, INT32_MAX);
   const Index granule =
-      is_block_scaled(type) ? IREE_UK_BLOCK_DEPTH : 8 / std::min(bits_of(type.rhs), 8);
+      is_block_scaled(type) ? block_depth_of(type) : 8 / std::min(bits_of(type.rhs), 8);
   if (k % granule != 0)
     throw std::invalid_argument("K must be a multiple of " + std::to_string(granule) + " for " +
                                 options.type);
@@ -84,47 +97,43 @@ int bench(const BenchOptions& options) {
   MatmulWorkload plain(type.flags, m, n, k, granule > 1);
   plain.p.threads = options.threads;
   const ukrt_matmul_params_t packed = plain.with_weights();
-  const Stages stages(plain.p, kernel.tile);
 
-  double peak_ops = 0;
-  const std::vector<Work> works = {repeated([&] { require(iree_uk_pack(&stages.lhs)); }),
-                                   repeated([&] { require(iree_uk_pack(&stages.rhs)); }),
-                                   repeated([&] { require(iree_uk_mmt4d(&stages.product.p)); }),
-                                   repeated([&] { require(iree_uk_unpack(&stages.out)); }),
-                                   repeated([&] { require(ukrt_matmul(&plain.p)); }),
-                                   repeated([&] { require(ukrt_matmul(&packed)); }),
-                                   peak_work(kernel, peak_ops)};
-  constexpr int kSamples = 64;
-  for (size_t i = 0; i < 6; ++i) {
-    show_progress("verifying", static_cast<double>(i) / 6);
-    works[i](1);
-    if (i >= 3) plain.check_and_clear(kSamples);
+  std::vector<Line> lines;
+  std::optional<Stages> stages;
+  if (kernel.flags == type.flags) {  // else only the whole matmul takes the type
+    const Stages& s = stages.emplace(plain.p, kernel.tile);
+    const auto bytes = [](const Pages& tiles) { return static_cast<double>(tiles.size()); };
+    lines = {{"pack lhs", repeated([&] { require(iree_uk_pack(&s.lhs)); }), bytes(s.product.lhs)},
+             {"pack rhs", repeated([&] { require(iree_uk_pack(&s.rhs)); }), bytes(s.product.rhs)},
+             {"mmt4d", repeated([&] { require(iree_uk_mmt4d(&s.product.p)); }), s.product.ops(), 1},
+             {"unpack", repeated([&] { require(iree_uk_unpack(&s.out)); }), bytes(s.product.out)}};
   }
+  const int cores =
+      std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, options.threads);
+  lines.push_back({"matmul, plain weights", repeated([&] { require(ukrt_matmul(&plain.p)); }),
+                   plain.ops(), cores});
+  lines.push_back({"matmul, packed weights", repeated([&] { require(ukrt_matmul(&packed)); }),
+                   plain.ops(), cores});
+
+  constexpr int kSamples = 64;
+  std::vector<Work> works;
+  for (const Line& line : lines) {
+    show_progress("verifying",
+                  static_cast<double>(works.size()) / static_cast<double>(lines.size()));
+    works.emplace_back(line.work)(1);
+    if (works.size() + 3 > lines.size()) plain.check_and_clear(kSamples);
+  }
+  double peak_ops = 0;
+  works.push_back(peak_work(kernel, peak_ops));
   const std::vector<double> seconds =
       best_seconds(works, options.seconds, [](double share) { show_progress("timing", share); });
 
-  const double peak = peak_ops / seconds[6];
+  const double peak = peak_ops / seconds.back();
   std::printf("%s %s on %s\npeak of one core: %.1f Gop/s (%s)\n\n", std::string(type.name).c_str(),
-              options.shape.c_str(), name_of(kernel).c_str(), peak / 1e9,
+              options.shape.c_str(), stages ? name_of(kernel).c_str() : kernel.tier, peak / 1e9,
               peak_probe(kernel.tier, type.lhs).instruction);
-  const auto print_move = [&](const char* label, size_t i, const Pages& tiles) {
-    print_time(label, seconds[i]);
-    std::printf("%9.1f GB/s\n", static_cast<double>(tiles.size()) / seconds[i] / 1e9);
-  };
-  const auto print_product = [&](const char* label, size_t i, double ops, int threads) {
-    print_time(label, seconds[i]);
-    std::printf("%9.1f Gop/s %5.1f%% of peak", ops / seconds[i] / 1e9,
-                100 * ops / seconds[i] / peak / threads);
-    std::printf(threads > 1 ? " on %d threads\n" : "\n", threads);
-  };
-  print_move("pack lhs", 0, stages.product.lhs);
-  print_move("pack rhs", 1, stages.product.rhs);
-  print_product("mmt4d", 2, stages.product.ops(), 1);
-  print_move("unpack", 3, stages.product.out);
-  print_product("matmul, plain weights", 4, plain.ops(), options.threads);
-  print_product("matmul, packed weights", 5, plain.ops(), options.threads);
-  std::printf("\nverified: %d sampled outputs of each of the three results match the reference\n",
-              kSamples);
+  for (size_t i = 0; i < lines.size(); ++i) print(lines[i], seconds[i], peak);
+  std::printf("\nverified: %d sampled outputs of each result match the reference\n", kSamples);
   return 0;
 }
 

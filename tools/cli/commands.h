@@ -33,7 +33,4 @@ int bench(const BenchOptions& options);
 // Three positive numbers, as in "64x32x8".
 std::array<Index, 3> parse_sizes(const std::string& text, Index largest);
 
-// The kernel that this CPU runs for a product of this type and size.
-iree_uk_kernel_t best_kernel(uint32_t flags, Index m, Index n, Index k);
-
 }  // namespace cli

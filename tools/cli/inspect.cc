@@ -70,12 +70,6 @@ const char* describe_route(int route) {
 
 }  // namespace
 
-iree_uk_kernel_t best_kernel(uint32_t flags, Index m, Index n, Index k) {
-  iree_uk_tile_t tile;
-  require(iree_uk_mmt4d_best_tile(flags, m, n, k, nullptr, &tile));
-  return kernel_for(dense_mmt4d(flags, tile, 1, 1, 1));
-}
-
 int info(bool list_kernels) {
   std::printf("CPU features: %s\nTiers:", feature_names(*iree_uk_default_cpu_data()).c_str());
   for (const iree_uk_kernel_t& tier : runnable_tiers()) std::printf(" %s", tier.tier);

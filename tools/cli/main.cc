@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", UKRT_VERSION);
   app.require_subcommand(1);
   std::string types = "One of";
-  for (const harness::Type& type : harness::all_types()) types += " " + std::string(type.name);
+  for (const harness::Type& type : harness::matmul_types()) types += " " + std::string(type.name);
 
   bool list_kernels = false;
   CLI::App* const info =

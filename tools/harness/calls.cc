@@ -130,4 +130,11 @@ iree_uk_unpack_params_t inverse_of(const iree_uk_pack_params_t& p) {
           p.cpu_data};
 }
 
+iree_uk_kernel_t best_kernel(uint32_t flags, Index m, Index n, Index k) {
+  if ((flags & UKRT_MATMUL_TYPE_GGUF(0)) != 0) flags = IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32;
+  iree_uk_tile_t tile;
+  require(iree_uk_mmt4d_best_tile(flags, m, n, k, nullptr, &tile));
+  return kernel_for(dense_mmt4d(flags, tile, 1, 1, 1));
+}
+
 }  // namespace harness

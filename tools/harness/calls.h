@@ -37,4 +37,8 @@ iree_uk_pack_params_t dense_pack(uint32_t flags, Index rows, Index columns, Inde
                                  Index tile_columns, const uint64_t* cpu_data = nullptr);
 iree_uk_unpack_params_t inverse_of(const iree_uk_pack_params_t& p);
 
+// The tile kernel that this CPU runs for a product of this type and size. A format that only the
+// whole matmul takes has the tier and the tile width of Q4_0.
+iree_uk_kernel_t best_kernel(uint32_t flags, Index m, Index n, Index k);
+
 }  // namespace harness

@@ -28,6 +28,15 @@ constexpr Type kTypes[] = {
     {"s16u4", IREE_UK_FLAG_MMT4D_TYPE_S16U4S32, kS16, kU4, kS32},
     {"q4_0", IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32, kLhsBlock, kQ4Block, kF32},
     {"q8_0", IREE_UK_FLAG_MMT4D_TYPE_Q8Q8F32, kLhsBlock, kQ8Block, kF32},
+    {"q4_1", UKRT_MATMUL_TYPE_GGUF(3), kLhsBlock, kQ41Block, kF32},
+    {"q5_0", UKRT_MATMUL_TYPE_GGUF(6), kLhsBlock, kQ50Block, kF32},
+    {"q5_1", UKRT_MATMUL_TYPE_GGUF(7), kLhsBlock, kQ51Block, kF32},
+    {"q4_k", UKRT_MATMUL_TYPE_GGUF(12), kLhsBlock, kQ4KBlock, kF32},
+    {"q5_k", UKRT_MATMUL_TYPE_GGUF(13), kLhsBlock, kQ5KBlock, kF32},
+    {"q6_k", UKRT_MATMUL_TYPE_GGUF(14), kLhsBlock, kQ6KBlock, kF32},
+    {"iq4_nl", UKRT_MATMUL_TYPE_GGUF(20), kLhsBlock, kIq4NlBlock, kF32},
+    {"iq4_xs", UKRT_MATMUL_TYPE_GGUF(23), kLhsBlock, kIq4XsBlock, kF32},
+    {"mxfp4", UKRT_MATMUL_TYPE_GGUF(39), kLhsBlock, kMxfp4Block, kF32},
 };
 
 struct Format {
@@ -41,7 +50,10 @@ Format format_of(Element half) {
 
 }  // namespace
 
-std::span<const Type> all_types() { return kTypes; }
+std::span<const Type> all_types() {
+  return {kTypes, std::ranges::find(kTypes, kQ41Block, &Type::rhs)};
+}
+std::span<const Type> matmul_types() { return kTypes; }
 
 const Type& type_of(uint32_t flags) {
   for (const Type& type : kTypes) {
@@ -71,9 +83,24 @@ bool is_float(Element element) { return element == kF32 || element == kF16 || el
 bool is_block_scaled(const Type& type) { return type.lhs == kLhsBlock; }
 
 Index run_of(Element element, Index k0) {
-  if (element == kLhsBlock) return IREE_UK_BLOCK_BYTES_LHS;
-  if (element == kQ4Block) return IREE_UK_BLOCK_BYTES_Q4;
-  return element == kQ8Block ? IREE_UK_BLOCK_BYTES_Q8 : k0;
+  constexpr Index kBlockBytes[] = {IREE_UK_BLOCK_BYTES_LHS,
+                                   IREE_UK_BLOCK_BYTES_Q4,
+                                   IREE_UK_BLOCK_BYTES_Q8,
+                                   20,
+                                   22,
+                                   24,
+                                   144,
+                                   176,
+                                   210,
+                                   18,
+                                   136,
+                                   17};
+  return element < kLhsBlock ? k0
+                             : kBlockBytes[static_cast<int>(element) - static_cast<int>(kLhsBlock)];
+}
+
+Index block_depth_of(const Type& type) {
+  return !is_block_scaled(type) ? 1 : run_of(type.rhs, 0) > 100 ? 256 : IREE_UK_BLOCK_DEPTH;
 }
 
 uint32_t move_type_of(Element element) {

@@ -24,7 +24,17 @@ enum class Element : uint8_t {
   kU4,
   kLhsBlock,
   kQ4Block,
-  kQ8Block
+  kQ8Block,
+  // Only the whole matmul takes these.
+  kQ41Block,
+  kQ50Block,
+  kQ51Block,
+  kQ4KBlock,
+  kQ5KBlock,
+  kQ6KBlock,
+  kIq4NlBlock,
+  kIq4XsBlock,
+  kMxfp4Block
 };
 
 struct Type {
@@ -33,7 +43,9 @@ struct Type {
   Element lhs, rhs, out;
 };
 
+// Those of mmt4d, and those of the whole matmul, which has more.
 std::span<const Type> all_types();
+std::span<const Type> matmul_types();
 const Type& type_of(uint32_t flags);
 // In any letter case. Throws, naming the choices, if there is no such type.
 const Type& type_named(std::string name);
@@ -42,6 +54,8 @@ const Type& type_named(std::string name);
 int bits_of(Element element);
 bool is_float(Element element);
 bool is_block_scaled(const Type& type);
+// The weights in one GGUF block, or 1.
+Index block_depth_of(const Type& type);
 // The size of an operand's last dimension.
 Index run_of(Element element, Index k0);
 // The pack, unpack and fill type that moves elements of this size.

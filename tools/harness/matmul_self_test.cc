@@ -53,6 +53,19 @@ std::string try_product(uint32_t flags, const uint64_t* cpu, Index m, Index n, I
   return out.gaps_intact() ? "" : "it wrote between the rows";
 }
 
+// Each strip, a pair and a part of a tile, and two blocks of K.
+std::string test_other_gguf_formats(const uint64_t* cpu, Random& random) {
+  for (const Type& type : matmul_types().subspan(all_types().size())) {
+    for (const Form form : {Form::kWeights, Form::kColumnMajor}) {
+      const bool packed = form == Form::kWeights;
+      const std::string failure = try_product(type.flags, cpu, packed ? 15 : 4, packed ? 53 : 7,
+                                              2 * block_depth_of(type), form, random);
+      if (!failure.empty()) return "ukrt_matmul of " + std::string(type.name) + ": " + failure;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string test_whole_matmuls(const iree_uk_kernel_t& kernel) {
@@ -77,7 +90,8 @@ std::string test_whole_matmuls(const iree_uk_kernel_t& kernel) {
       }
     }
   }
-  return {};
+  // A tier that has Q4_0 has these too, though mmt4d lists no kernel for them.
+  return type.rhs == Element::kQ4Block ? test_other_gguf_formats(&kernel.cpu_bits, random) : "";
 }
 
 }  // namespace harness

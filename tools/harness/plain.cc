@@ -4,21 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "tools/harness/gguf.h"
+
 namespace harness {
 namespace {
 
 constexpr Index kDepth = IREE_UK_BLOCK_DEPTH;
-
-// A GGUF block is an f16 scale, then 32 signed bytes or 16 bytes of nibbles that are 8 too large.
-double read_gguf(Element element, const ukrt_matrix_t& b, Index k, Index column) {
-  const auto byte = [&](Index i) {
-    return static_cast<const uint8_t*>(
-        b.data)[column * b.column_stride + (k / kDepth * run_of(element, 0) + i) * b.row_stride];
-  };
-  const double scale = decode_half(Element::kF16, static_cast<uint16_t>(byte(0) | byte(1) << 8));
-  if (element == Element::kQ8Block) return scale * static_cast<int8_t>(byte(2 + k % kDepth));
-  return scale * ((byte(2 + k % 16) >> (k % kDepth / 16 * 4) & 15) - 8);
-}
 
 // What the documented quantisation makes of a row.
 void round_to_blocks(std::vector<double>& row) {
@@ -42,7 +33,7 @@ Element plain_lhs_of(uint32_t flags) {
 }
 
 Index plain_depth_of(uint32_t flags, Index k) {
-  return is_block_scaled(type_of(flags)) ? k / kDepth * run_of(type_of(flags).rhs, 0) : k;
+  return k / block_depth_of(type_of(flags)) * run_of(type_of(flags).rhs, 1);
 }
 
 ukrt_matmul_params_t item_of(ukrt_matmul_params_t p, const ukrt_batch_t& batch, Index i) {
@@ -63,8 +54,8 @@ void randomise_inputs(const ukrt_matmul_params_t& p, Random& random) {
       for (Index at = 0; at < (by_rows ? columns : rows); ++at) {
         const Index i = by_rows ? line : at;
         const Index j = by_rows ? at : line;
-        const uint32_t value = block > 0 && i % block == 1 ? random.element(Element::kF16) >> 8
-                                                           : random.element(element);
+        const uint32_t value =
+            block > 0 ? random_gguf_byte(element, i % block, random) : random.element(element);
         write_bits(bits, const_cast<void*>(matrix.data),
                    i * matrix.row_stride + j * matrix.column_stride, value);
       }
@@ -80,13 +71,27 @@ std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column,
   std::vector<double> a;
   std::vector<double> b;
   const Element lhs = plain_lhs_of(p.flags);
-  for (Index k = 0; k < p.k; ++k) {
+  for (Index k = 0; k < p.k; ++k)
     a.push_back(read(lhs, p.a.data, row * p.a.row_stride + k * p.a.column_stride));
-    b.push_back(is_block_scaled(type)
-                    ? read_gguf(type.rhs, p.b, k, column)
-                    : read(type.rhs, p.b.data, k * p.b.row_stride + column * p.b.column_stride));
+  if (is_block_scaled(type)) {
+    round_to_blocks(a);
+    b.resize(a.size());
+    const Index depth = block_depth_of(type);
+    for (Index k = 0; k < p.k; ++k) {
+      const auto [scaled, minimum] =
+          read_gguf(type.rhs,
+                    static_cast<const uint8_t*>(p.b.data) +
+                        (column * p.b.column_stride + plain_depth_of(p.flags, k) * p.b.row_stride),
+                    p.b.row_stride, static_cast<int>(k % depth));
+      b[static_cast<size_t>(k)] = scaled;
+      if (minimum == 0) continue;
+      a.push_back(a[static_cast<size_t>(k)]);
+      b.push_back(minimum);
+    }
+  } else {
+    for (Index k = 0; k < p.k; ++k)
+      b.push_back(read(type.rhs, p.b.data, k * p.b.row_stride + column * p.b.column_stride));
   }
-  if (is_block_scaled(type)) round_to_blocks(a);
   if (p.bias != nullptr) {
     a.push_back(1);
     b.push_back(read(is_float(type.out) ? Element::kF32 : Element::kS32, p.bias, column));

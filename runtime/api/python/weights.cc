@@ -3,7 +3,8 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
-#include <cctype>
+
+#include "runtime/format/block_format.h"
 
 namespace ukrt::python {
 namespace {
@@ -31,27 +32,72 @@ Weights pack_weights(nb::handle matrix, nb::handle a_dtype) {
               {b.data(), b.stride(0), b.stride(1)});
 }
 
-Weights repack_ggml(nb::handle object, std::string format) {
-  std::ranges::transform(format, format.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (format != "q4_0" && format != "q8_0")
-    fail_value("format", "must be 'q4_0' or 'q8_0', not '" + format + "'");
-  const Array blocks = Array::input(object, "blocks");
+const BlockFormat* block_format_named(const std::string& name) {
+  const auto* const found = std::ranges::find(kBlockFormats, name, &BlockFormat::name);
+  return found != std::end(kBlockFormats) ? found : nullptr;
+}
+
+Weights repack_blocks(const Array& blocks, const BlockFormat& format) {
   if (blocks.dtype != Dtype::kU8)
     fail_type("blocks", "must be uint8, not " + describe(blocks.dtype));
-  blocks.require_rank(2, "blocks");
-  const Index block_bytes = format == "q4_0" ? IREE_UK_BLOCK_BYTES_Q4 : IREE_UK_BLOCK_BYTES_Q8;
-  if (blocks.size(1) % block_bytes != 0) {
+  if (blocks.size(1) % format.gguf_bytes != 0) {
     fail_value("blocks", "has rows of " + std::to_string(blocks.size(1)) +
                              " bytes, which is not a whole number of " +
-                             std::to_string(block_bytes) + "-byte " + format + " blocks");
+                             std::to_string(format.gguf_bytes) + "-byte " + format.name +
+                             " blocks");
   }
-  return pack({{blocks.size(1) / block_bytes * IREE_UK_BLOCK_DEPTH, blocks.size(0)},
-               format == "q4_0" ? IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32 : IREE_UK_FLAG_MMT4D_TYPE_Q8Q8F32,
-               Dtype::kF32,
-               Dtype::kU8,
-               format,
-               blocks.size(1)},
-              {blocks.data(), blocks.stride(1), blocks.stride(0)});
+  return pack(
+      {{blocks.size(1) / format.gguf_bytes * format.groups() * IREE_UK_BLOCK_DEPTH, blocks.size(0)},
+       UKRT_MATMUL_TYPE_GGUF(format.gguf_type),
+       Dtype::kF32,
+       Dtype::kU8,
+       format.name,
+       blocks.size(1)},
+      {blocks.data(), blocks.stride(1), blocks.stride(0)});
+}
+
+// From a name, or a member of gguf's enum.
+std::string lower_case_name(nb::handle format) {
+  const nb::object name = nb::getattr(format, "name", format);
+  if (!nb::isinstance<nb::str>(name))
+    fail_type(
+        "format",
+        "must be a GGMLQuantizationType or its name, unless blocks is a tensor of gguf's reader");
+  return nb::cast<std::string>(name.attr("lower")());
+}
+
+Weights from_ggml(nb::object data, nb::handle format, nb::handle expert) {
+  const nb::object own_type = nb::getattr(data, "tensor_type", nb::none());
+  const std::string name = lower_case_name(own_type.is_none() ? format : nb::handle(own_type));
+  if (!own_type.is_none()) {
+    if (!format.is_none() && lower_case_name(format) != name)
+      fail_value("format", "is " + lower_case_name(format) + ", but the tensor is " + name);
+    // The reader hands on the bytes of blocks as they are, and only its numbers show their order.
+    if (name != "f32" && name != "f16" &&
+        !nb::bool_(data.attr("shape").attr("dtype").attr("isnative")))
+      fail_value("the tensor", "is from a big-endian file: convert it with gguf-convert-endian");
+    data = data.attr("data");
+  }
+  const BlockFormat* const blocks = block_format_named(name);
+  if (blocks == nullptr && name != "f32" && name != "f16" && name != "bf16") {
+    std::string known = "f32, f16, bf16";
+    for (const BlockFormat& row : kBlockFormats) known += std::string(", ") + row.name;
+    fail_value("format", "must be one of " + known + ", not " + name + " (" +
+                             nb::cast<std::string>(nb::cast(name).attr("upper")()) + ")");
+  }
+  if (!expert.is_none()) data = data[expert];
+  const Array rows = Array::input(data, "blocks");
+  if (rows.rank() == 3) fail_value("blocks", "has 3 dimensions: choose one matrix with expert=");
+  rows.require_rank(2, "blocks");
+  if (blocks != nullptr) return repack_blocks(rows, *blocks);
+  const Dtype dtype = name == "f32" ? Dtype::kF32 : name == "f16" ? Dtype::kF16 : Dtype::kBf16;
+  if (rows.dtype != dtype && rows.dtype != Dtype::kU8)
+    fail_type("blocks", "is " + describe(rows.dtype) + ", but the format is " + name);
+  const nb::object values = rows.dtype == dtype
+                                ? rows.object
+                                : Array::converted(rows.object, Dtype::kU8, "blocks")
+                                      .object.attr("view")(describe(dtype));
+  return pack_weights(values.attr("T"), nb::str("float32"));
 }
 
 // A pickle holds (version, format, a's dtype, N, elements in a column, bytes). The bytes are the N
@@ -75,11 +121,12 @@ Weights restore(const nb::tuple& state) {
   if (state.size() != 6 || !state[0].equal(nb::int_(kPickleVersion)))
     fail_value("the pickle", "is from a later release of ukrt, or is damaged");
   const auto format = nb::cast<std::string>(state[1]);
-  const bool blocks = format.find('_') != std::string::npos;
+  const BlockFormat* const blocks = block_format_named(format);
   const nb::object columns = nb::module_::import_("numpy")
-                                 .attr("frombuffer")(state[5], blocks ? "uint8" : format)
+                                 .attr("frombuffer")(state[5], blocks != nullptr ? "uint8" : format)
                                  .attr("reshape")(state[3], state[4]);
-  return blocks ? repack_ggml(columns, format) : pack_weights(columns.attr("T"), state[2]);
+  return blocks != nullptr ? repack_blocks(Array::input(columns, "blocks"), *blocks)
+                           : pack_weights(columns.attr("T"), state[2]);
 }
 
 }  // namespace
@@ -92,8 +139,10 @@ void bind_weights(nb::module_& module) {
             new (self) Weights(pack_weights(b, a_dtype));
           },
           "b"_a.none(), nb::kw_only(), "a_dtype"_a = nb::none())
-      .def_static("from_ggml", repack_ggml, "blocks"_a.none(), "format"_a,
-                  "The K x N transpose of an N x K tensor of GGUF 'q4_0' or 'q8_0' blocks.")
+      .def_static(
+          "from_ggml", from_ggml, "blocks"_a.none(), "format"_a = nb::none(), nb::kw_only(),
+          "expert"_a = nb::none(),
+          "The K x N transpose of an N x K tensor of gguf's reader, or of its bytes and format.")
       .def_prop_ro("shape",
                    [](const Weights& self) { return nb::make_tuple(self.shape[0], self.shape[1]); })
       .def_ro("format", &Weights::format)
@@ -108,7 +157,12 @@ void bind_weights(nb::module_& module) {
            [](const Weights& self) {
              return "<ukrt.Weights " + self.format + " " + describe(self.shape) + ">";
            })
-      .attr("__module__") = "ukrt";  // the name that pickles hold
+      .def("__rmatmul__",
+           [](nb::handle self, nb::handle a) {
+             return nb::module_::import_("ukrt").attr("matmul")(a, self);
+           })
+      .attr("__module__") = "ukrt";                             // the name that pickles hold
+  module.attr("Weights").attr("__array_ufunc__") = nb::none();  // so that NumPy's @ leaves it to us
 }
 
 }  // namespace ukrt::python

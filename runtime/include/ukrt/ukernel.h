@@ -130,6 +130,8 @@ UKRT_API const uint64_t* iree_uk_default_cpu_data(void);
  * lhs and rhs count bytes: the last dimension of each is one block, of the size given below. */
 #define IREE_UK_FLAG_MMT4D_TYPE_Q8Q4F32 0x41U
 #define IREE_UK_FLAG_MMT4D_TYPE_Q8Q8F32 0x42U
+/* For ukrt/matmul.h alone: weights in the block format that has this number in a GGUF file. */
+#define UKRT_MATMUL_TYPE_GGUF(ggml_type) (0x80U + (ggml_type))
 #define IREE_UK_BLOCK_DEPTH 32
 #define IREE_UK_BLOCK_BYTES_LHS 40
 #define IREE_UK_BLOCK_BYTES_Q4 18
