@@ -26,55 +26,79 @@ struct SignedDot {
 template <int Format>
 using SignedOp = BlockScaledOp<Avx2, SignedDot, Format, 8>;
 
-// Small unsigned weights leave room to add several turns in 16 bits, before one widening.
-template <int Format>
-struct SmallWeightsOp : SignedOp<Format> {
-  using Base = SignedOp<Format>;
-  using Words = Avx2::Words;
-  static constexpr int kLargest =
-      Base::kFormat.code_book != nullptr ? 2 * Base::kFormat.offset : (1 << Base::kFormat.bits) - 1;
-  static constexpr int kNarrowTurns = 1 << floor_log2(INT16_MAX / (2 * INT8_MAX * kLargest));
-  struct Sum {
-    Words wide;
-    Avx2::Pairs narrow;
-  };
+UKRT_INLINE Avx2::Pairs small_products(Avx2::Words weights, Avx2::Words values) {
+  return bits_as<Avx2::Pairs>(_mm256_maddubs_epi16(Avx2::whole(weights), Avx2::whole(values)));
+}
 
-  static UKRT_INLINE Sum begin(const Byte* /*lhs*/, Index /*row*/, int /*half*/) {
-    return {Words{}, Avx2::Pairs{}};
-  }
-  static UKRT_INLINE Sum mac(Sum sum, Words values, Words weights) {
-    const __m256i pairs = _mm256_maddubs_epi16(Avx2::whole(weights), Avx2::whole(values));
+// Small unsigned weights leave room to add this many quads in 16 bits, before one widening.
+constexpr int narrow_quads(const BlockFormat& format) {
+  const int largest = format.code_book != nullptr ? 2 * format.offset : (1 << format.bits) - 1;
+  return 1 << floor_log2(INT16_MAX / (2 * INT8_MAX * largest));
+}
+
+// Where that is a whole group, the sums stay in 16 bits until it ends.
+template <int Format>
+struct NarrowSumsOp : SignedOp<Format> {
+  using Base = SignedOp<Format>;
+  using Sum = Avx2::Pairs;
+  static UKRT_INLINE Sum begin(const Byte* /*lhs*/, Index /*row*/, int /*half*/) { return Sum{}; }
+  static UKRT_INLINE Sum mac(Sum sum, Avx2::Words values, Avx2::Words weights) {
     // Settled, or the compiler adds them as a tree, and spills.
-    return {sum.wide, Avx2::settled(sum.narrow + bits_as<Avx2::Pairs>(pairs))};
-  }
-  static UKRT_INLINE Sum after_turn(Sum sum, int turn) {
-    if ((turn + 1) % kNarrowTurns != 0 || turn + 1 == Base::kTurns) return sum;
-    return {add_pairs(sum.wide, bits_as<__m256i>(sum.narrow)), Avx2::Pairs{}};
+    return Avx2::settled(sum + small_products(weights, values));
   }
   static UKRT_INLINE Avx2::Floats fold(Avx2::Floats total, Sum sum, const Byte* lhs, Index row,
                                        int half, typename Base::Factors by) {
-    const Words exact =
-        add_pairs(sum.wide + Base::begin(lhs, row, half), bits_as<__m256i>(sum.narrow));
-    return Base::fold(total, exact, lhs, row, half, by);
+    return Base::fold(total, add_pairs(Base::begin(lhs, row, half), bits_as<__m256i>(sum)), lhs,
+                      row, half, by);
   }
 };
 
-// The float sums of the tallest block wait in L1, since they are touched once in a group.
+// Otherwise a turn takes that many quads, and ends with the widening.
+template <int Format>
+struct LongTurnsOp : SignedOp<Format> {
+  using Base = SignedOp<Format>;
+  using Words = Avx2::Words;
+  static constexpr int kQuads = narrow_quads(Base::kFormat);
+  static constexpr int kTurns = Base::kTurns / kQuads;
+  using Quads = Table<Words, kQuads>;
+
+  template <auto Load, class... Where>
+  static UKRT_INLINE Quads load_turn(Index turn, Where... where) {
+    Quads quads;
+    each_of<kQuads, 1>([&](int i, int) { quads.at[i] = Load(where..., turn * kQuads + i); });
+    return quads;
+  }
+  static UKRT_INLINE Quads load_lhs(const Byte* at, Index row, Index turn) {
+    return load_turn<Base::load_lhs>(turn, at, row);
+  }
+  static UKRT_INLINE Quads load_rhs(const Byte* at, Index turn) {
+    return load_turn<Base::load_rhs>(turn, at);
+  }
+  static UKRT_INLINE Words mac(Words sum, const Quads& values, const Quads& weights) {
+    Avx2::Pairs pairs = {};
+    each_of<kQuads, 1>([&](int i, int) { pairs += small_products(weights.at[i], values.at[i]); });
+    return add_pairs(sum, bits_as<__m256i>(pairs));
+  }
+};
+
+// Eight rows share each decoding of the weights. Their float sums wait in L1.
 template <class Op, int Format>
 consteval auto block_strips() {
-  constexpr Shape kFull = {.n0 = 8, .rows = 4, .tiles = 2, .fetches = true};
-  return block_kernel<Format>(8,
-                              strip<Op, Shape{.n0 = 8, .rows = 1, .tiles = 1, .lookahead = 4096}>(),
-                              strip<Op, Shape{.n0 = 8, .rows = 2, .tiles = 1, .lookahead = 4096}>(),
-                              strip<Op, kFull>(), strip<Op, kFull, 8>());
+  constexpr auto few = [](int rows) {
+    return Shape{.n0 = 8, .rows = rows, .tiles = 1, .lookahead = 4096};
+  };
+  return block_kernel<Format>(8, strip<Op, few(1)>(), strip<Op, few(2)>(), strip<Op, few(4)>(),
+                              strip<Op, Shape{.n0 = 8, .rows = 8, .tiles = 1, .fetches = true}>());
 }
 
 consteval auto block_scaled_tiles() {
   return for_block_formats([]<int Format>() consteval {
     if constexpr (SignedOp<Format>::kSigned)
       return block_strips<SignedOp<Format>, Format>();
+    else if constexpr (narrow_quads(kBlockFormats[Format]) >= SignedOp<Format>::kTurns)
+      return block_strips<NarrowSumsOp<Format>, Format>();
     else
-      return block_strips<SmallWeightsOp<Format>, Format>();
+      return block_strips<LongTurnsOp<Format>, Format>();
   });
 }
 

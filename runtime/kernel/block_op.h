@@ -60,9 +60,14 @@ struct BlockScaledOp : OpDefaults {
 
   // What the weights' offset adds to a sum, negated.
   static UKRT_INLINE Words begin(const Byte* lhs, Index /*row*/, int half) {
-    auto sum = splat<Words>(load<uint32_t>(lhs + offsetof(LhsBlock, negated_sum)));
-    if (kFormat.halves() == 2) sum = Simd::words(Simd::ints(half == 0 ? sum << 16 : sum) >> 16);
-    return sum * (kSigned ? Dot::kOffset : kFormat.offset);
+    constexpr uint32_t kAdded = kSigned ? Dot::kOffset : kFormat.offset;
+    if constexpr (kAdded == 0) return Words{};
+    // Settled, or it is multiplied as a scalar and then moved across.
+    const auto sum =
+        Simd::settled(splat<Words>(load<uint32_t>(lhs + offsetof(LhsBlock, negated_sum))));
+    if constexpr (kFormat.halves() == 2)
+      return Simd::dot_pairs(Words{}, sum, splat<Words>(kAdded << 16 * half));
+    return sum * kAdded;
   }
   static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index turn) {
     return splat<Words>(load<uint32_t>(at + 4 * quad_of(turn)));
@@ -72,10 +77,6 @@ struct BlockScaledOp : OpDefaults {
   }
   static UKRT_INLINE Sum mac(Sum sum, Words values, Words weights) {
     return Dot::mac(sum, values, weights);
-  }
-  template <class AnySum>
-  static UKRT_INLINE AnySum after_turn(AnySum sum, int /*turn*/) {
-    return sum;
   }
 
   // Of each column's sum, and of the lhs's negated sum.

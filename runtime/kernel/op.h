@@ -66,8 +66,8 @@ template <class Op>
 concept ScalesBlocks = Op::kTileBytes > 0 && Multiplies<Op, typename Op::Sum>&& requires(
                                                  typename Op::Acc sums, const Byte* at, Index row,
                                                  Index column, Index group, int half) {
-  sums = Op::fold(sums, Op::after_turn(Op::begin(at, row, half), 0), at, row, half,
-                  Op::factors(at, column, group, half));
+  sums =
+      Op::fold(sums, Op::begin(at, row, half), at, row, half, Op::factors(at, column, group, half));
 };
 
 template <class Op>

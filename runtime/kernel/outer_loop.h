@@ -186,7 +186,7 @@ class OuterLoop {
       for (int j = 0; j < kAcross; ++j) {
         rhs[j] = StepOp::load_rhs(rhs_of(at, j), rhs_where);
         // GCC would rather load it again for each of a few rows.
-        if constexpr (S.rows > 1 && S.rows < 4) rhs[j] = StepOp::settled(rhs[j]);
+        if constexpr (S.rows > 1 && S.rows < 4 && Op::kTurns == 0) rhs[j] = StepOp::settled(rhs[j]);
       }
     }
     UKRT_UNROLL
@@ -223,7 +223,6 @@ class OuterLoop {
       UKRT_UNROLL
       for (int turn = 0; turn < Op::kTurns; ++turn) {
         multiply<Op>(exact, at, half * Op::kTurns + turn, half * Op::kTurns + turn);
-        each([&](int i, int j) { exact[i][j] = Op::after_turn(exact[i][j], turn); });
       }
       UKRT_UNROLL
       for (int j = 0; j < kAcross; ++j) {
