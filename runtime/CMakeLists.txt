@@ -47,6 +47,8 @@ function(ukrt_add_library name file kind)
   set_target_properties(ukrt_${name} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name})
   if(kind STREQUAL SHARED)
     set_target_properties(ukrt_${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    # A jump through the PLT shows in the shortest calls.
+    target_link_options(ukrt_${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
   endif()
   install(TARGETS ukrt_${name} EXPORT ukrt COMPONENT ukrt)
 endfunction()

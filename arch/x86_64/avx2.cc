@@ -26,6 +26,32 @@ struct HalfWidth : PortableSimd<4> {
   }
 };
 
+// Each block of byte pairs would widen the lhs again, which takes a fifth of its time. So where its
+// eight rows are adjacent, a stretch of K is widened once for the whole strip.
+template <template <class> class Lhs, template <class> class Rhs>
+void run_widened_strip(const Job& job) {
+  constexpr Index kStretch = 128;
+  constexpr Shape kBlock = {.n0 = 8, .rows = 4, .tiles = 2, .fetches = true};
+  if (job.lhs.row != 2) return run_strip<BytePairOp<Avx2, Lhs, Rhs>, kBlock>(job);
+  Avx2::Words wide[kStretch];
+  Job part = job;
+  part.lhs = {reinterpret_cast<const Byte*>(wide), 0, sizeof(*wide), 4};
+  for (Index first = 0; first < job.k; first += kStretch, part.accumulate = true) {
+    part.k = least(kStretch, job.k - first);
+    part.rhs.data = job.rhs.data + first * job.rhs.step;
+    for (Index i = 0; i < part.k; ++i)
+      wide[i] = Lhs<Avx2>::widen(load<Avx2::Halves>(job.lhs.data + (first + i) * job.lhs.step));
+    run_strip<S16Op<Avx2, Rhs>, kBlock>(part);
+  }
+}
+
+template <template <class> class Lhs, template <class> class Rhs>
+consteval auto byte_tiles(Type type) {
+  Kernels<1> row = tiles_of_8_rows<BytePairOp<Avx2, Lhs, Rhs>, 2>(type, 2);
+  row.at->strips[row.at->tallest[7]].run = run_widened_strip<Lhs, Rhs>;
+  return row;
+}
+
 template <template <class> class Half, Element Out>
 consteval auto each_step_tiles(Type type) {
   using Op = EachStepOp<PortableSimd<8>, Half, Out>;
@@ -51,9 +77,8 @@ constexpr auto kTable = kernel_table(
     tiles_of_8_rows<S16Op<Avx2, AsWords>, 2>(Type::kS16, 2),
     tiles_of_8_rows<S16Op<Avx2, S8Pairs>, 2>(Type::kS16S8, 2),
     tiles_of_8_rows<S16Op<Avx2, U4Pairs>, 2>(Type::kS16U4, 2),
-    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S8Pairs>, 2>(Type::kS8, 2),
-    tiles_of_8_rows<BytePairOp<Avx2, U8Pairs, S8Pairs>, 2>(Type::kU8S8, 2),
-    tiles_of_8_rows<BytePairOp<Avx2, S8Pairs, S4Pairs>, 2>(Type::kS8S4, 2), block_scaled_tiles());
+    byte_tiles<S8Pairs, S8Pairs>(Type::kS8), byte_tiles<U8Pairs, S8Pairs>(Type::kU8S8),
+    byte_tiles<S8Pairs, S4Pairs>(Type::kS8S4), block_scaled_tiles());
 
 constexpr Movers kMovers = make_movers<PlainVectors<Avx2> >();
 UKRT_TIER(avx2, kAvx2Bits, 512 << 10, &kMovers, &kRowwiseOf<Avx2>);

@@ -41,13 +41,19 @@ struct Avx2 : AvxSimd<8> {
   // another page. Masked stores are slow on its cores, and are not used.
   template <class V>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
-    if constexpr (sizeof(V) == 32) {
-      const bool in_one_page = reinterpret_cast<uintptr_t>(at) % kPageBytes <= kPageBytes - 32;
-      if (__builtin_expect(bytes % 4 == 0 && in_one_page, 1) != 0) {
-        const Ints wanted = Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes);
-        return bits_as<V>(
-            _mm256_maskload_ps(reinterpret_cast<const float*>(at), bits_as<__m256i>(wanted)));
+    if constexpr (sizeof(V) == 32 && sizeof(V{}[0]) == 4) {
+      if (bytes % 4 != 0) return PortableSimd::load_part<V>(at, bytes);
+      // Done this way, the rare case takes no vector register from a K loop.
+      uint32_t copy[8];
+      if (reinterpret_cast<uintptr_t>(at) % kPageBytes > kPageBytes - 32) [[unlikely]] {
+        const Index last = opaque(bytes - 4);
+        UKRT_UNROLL
+        for (Index i = 0; i < 8; ++i) copy[i] = opaque(load<uint32_t>(at + least(4 * i, last)));
+        at = reinterpret_cast<const Byte*>(copy);
       }
+      const Ints wanted = Ints{0, 4, 8, 12, 16, 20, 24, 28} < static_cast<int32_t>(bytes);
+      return bits_as<V>(
+          _mm256_maskload_ps(reinterpret_cast<const float*>(at), bits_as<__m256i>(wanted)));
     }
     return PortableSimd::load_part<V>(at, bytes);
   }

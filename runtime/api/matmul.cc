@@ -116,7 +116,8 @@ int ukrt_matmul(const ukrt_matmul_params_t* params) {
 }
 
 int ukrt_matmul_batch(const ukrt_matmul_params_t* params, ukrt_batch_t batch) {
-  return ukrt_matmul_batch2d(params, kSingle, batch);
+  return params == nullptr || batch.count == 1 ? ukrt_matmul(params)
+                                               : check_and_run(*params, kSingle, batch);
 }
 
 int ukrt_matmul_batch2d(const ukrt_matmul_params_t* params, ukrt_batch_t outer,

@@ -53,11 +53,10 @@ bool is_sound(const ukrt_epilogue_t& given, const Epilogue& e, Element own_out, 
 
 }  // namespace
 
-Epilogue plain_epilogue(Element sum, Element out) {
-  Epilogue e;
+void make_plain(Epilogue& e, Element sum, Element out) {
   for (int term = 0; term < kTermCount; ++term)
     e.rows[term] = e.columns[term] = {reinterpret_cast<const Byte*>(&kNeutral[term]), 0, 0};
-  e.row_sums = e.rows[kZeroPoint];
+  e.row_sums = {reinterpret_cast<const Byte*>(&kNeutral[kZeroPoint]), 0, 0};
   e.column_sums = nullptr;
   e.depth = e.low = e.high = 0;
   e.sum = sum;
@@ -67,7 +66,6 @@ Epilogue plain_epilogue(Element sum, Element out) {
   e.activation = UKRT_ACTIVATION_NONE;
   e.out_scale = 0;
   e.out_zero_point = 0;
-  return e;
 }
 
 bool is_given(const Values* terms, Term term) {
@@ -81,8 +79,8 @@ Status check_epilogue(Product& product) {
   const Element own_out = traits_of(matmul_type_of(p.flags)).out;
   const Element outs[] = {own_out, kF32, kF16, kBf16, kS32, kS8, kU8};
   if (given.out_type > UKRT_OUT_U8) return IREE_UK_STATUS_BAD_EPILOGUE;
-  Epilogue& e = product.epilogue =
-      plain_epilogue(own_out == kS32 ? kS32 : kF32, outs[given.out_type]);
+  Epilogue& e = product.epilogue;
+  make_plain(e, own_out == kS32 ? kS32 : kF32, outs[given.out_type]);
   e.depth = static_cast<uint32_t>(p.k);
   const bool relu = given.activation == UKRT_ACTIVATION_RELU;
   if (p.bias != nullptr)

@@ -67,8 +67,8 @@ float cost_of(const ukrt_matmul_params_t& p, const Kernel& best, const Caches& c
 
 void transpose_if_quicker(Product& product, const Caches& caches) {
   const TypeTraits& traits = traits_of(matmul_type_of(product.p.flags));
-  ukrt_matmul_params_t plain = product.p;
   if (traits.lhs != traits.rhs) return;
+  ukrt_matmul_params_t plain = product.p;
   if (const ukrt_weights_t* const weights = plain.weights) {
     // Packed as columns, or as one panel whose steps are single rows, they are a plain matrix.
     const Kernel& kernel = *weights->kernel;

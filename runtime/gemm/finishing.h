@@ -60,9 +60,10 @@ class Finishing {
       if (finishes_) run_epilogue(strip.out.data, strip.out.row, strip.m0);
       return buffered_ && !plan_.keeps_sums ? sums_ : InPlace::finish(strip);
     }
-    finisher_.run(plain_epilogue(kF32, kF32),
-                  {spare_, totals_, totals_, strip.out.row, totals_pitch_, totals_pitch_, 0,
-                   strip.m0, columns_});
+    Epilogue adding;
+    make_plain(adding, kF32, kF32);
+    finisher_.run(adding, {spare_, totals_, totals_, strip.out.row, totals_pitch_, totals_pitch_, 0,
+                           strip.m0, columns_});
     if (finishes_) run_epilogue(totals_, totals_pitch_, strip.m0);
     totals_ += strip.m0 * totals_pitch_;
     return spare_;

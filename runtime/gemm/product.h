@@ -27,8 +27,8 @@ struct Product {
   Plan plan;
 };
 
-// One that only converts.
-Epilogue plain_epilogue(Element sum, Element out);
+// Makes it one that only converts.
+void make_plain(Epilogue& e, Element sum, Element out);
 bool is_given(const Values* terms, Term term);
 
 // Folds the batch into rows, and transposes the product, where that is quicker.

@@ -60,7 +60,7 @@ UKRT_INLINE void run_blocks(const Job& job) {
 }
 
 template <class Op, Shape S>
-void run_strip(const Job& job) {
+__attribute__((noinline)) void run_strip(const Job& job) {
   run_blocks<Op, S>(job);
 }
 

@@ -91,15 +91,16 @@ void transpose_blocks(const Move& move) {
   const bool streams = move.streams && (kToRow == kBytes || to_row == kToRow) &&
                        kBytes / kToRow * to_row % kCacheLine == 0;
   for_each_block(move, [&](const Byte* from, Byte* to) {
+    // So many pages at once are too many for the hardware to run ahead in.
+    if (Rows >= 8 && kFromRow >= 32 && from_row > kPageBytes) {
+      UKRT_NO_UNROLL
+      for (Index row = 0; row < Rows; ++row)
+        __builtin_prefetch(from + row * from_row + 4 * kCacheLine);
+    }
     V matrix[kCount];
     UKRT_UNROLL
     for (int i = 0; i < kCount; ++i, from = opaque(from + kBytes / kFromRow * from_row)) {
       matrix[i] = load_pieces<V, kFromRow>(from, from_row);
-      // So many streams at once are too many for the hardware to run ahead of.
-      if constexpr (Rows >= 8 && kFromRow >= 32) {
-        for (int row = 0; row < kBytes / kFromRow; ++row)
-          __builtin_prefetch(from + row * from_row + 4 * kCacheLine);
-      }
     }
     transpose_vectors<Vectors, Rows, Cols>(matrix);
     const auto each = [&](auto write) UKRT_ALWAYS {

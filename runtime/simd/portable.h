@@ -51,7 +51,9 @@ struct PortableSimd {
   }
   template <class V>
   static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
-    const auto* const from = reinterpret_cast<const Byte*>(&value);
+    if (bytes == sizeof(V)) return store(at, value);
+    const V copy = value;
+    const auto* const from = reinterpret_cast<const Byte*>(&copy);
     UKRT_UNROLL
     for (Index piece = sizeof(V) / 2; piece > 0; piece /= 2) {
       if (bytes < piece) continue;

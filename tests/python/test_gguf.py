@@ -2,7 +2,15 @@ import pickle
 
 import numpy as np
 import pytest
-from gguf import GGML_QUANT_SIZES, GGMLQuantizationType, GGUFEndian, GGUFReader, GGUFWriter, dequantize, quantize
+from gguf import (
+    GGML_QUANT_SIZES,
+    GGMLQuantizationType,
+    GGUFEndian,
+    GGUFReader,
+    GGUFWriter,
+    dequantize,
+    quantize,
+)
 from ml_dtypes import bfloat16
 from support import random
 
@@ -59,7 +67,9 @@ def test_repacking_loses_nothing(name):
 def test_a_tensor_says_its_own_type(name, tmp_path):
     kind = GGMLQuantizationType[name]
     experts = random_rows(kind, 3 * 5, 256).reshape(3, 5, -1)
-    assert_holds(ukrt.Weights.from_ggml(tensor_in_file(tmp_path / "a", experts[0], kind)), experts[0], kind)
+    assert_holds(
+        ukrt.Weights.from_ggml(tensor_in_file(tmp_path / "a", experts[0], kind)), experts[0], kind
+    )
     tensor = tensor_in_file(tmp_path / "b", experts, kind)
     assert_holds(ukrt.Weights.from_ggml(tensor, expert=2), experts[2], kind)
     with pytest.raises(ValueError, match="expert="):
@@ -71,13 +81,14 @@ def test_a_tensor_says_its_own_type(name, tmp_path):
 def test_big_endian_files(tmp_path):
     def big_endian(kind):
         rows = random_rows(kind, 5, 64)
-        return tensor_in_file(tmp_path / kind.name, rows.copy(), kind, endianess=GGUFEndian.BIG), rows
+        return tensor_in_file(
+            tmp_path / kind.name, rows.copy(), kind, endianess=GGUFEndian.BIG
+        ), rows
 
     tensor, rows = big_endian(GGMLQuantizationType.F16)
     np.testing.assert_array_equal(read_back(ukrt.Weights.from_ggml(tensor)), rows)
     with pytest.raises(ValueError, match="big-endian"):
         ukrt.Weights.from_ggml(big_endian(GGMLQuantizationType.Q4_0)[0])
-
 
 
 @pytest.mark.parametrize("name", ["q4_0", "Q8_0"])
