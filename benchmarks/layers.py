@@ -81,7 +81,8 @@ def qlinear_speedup(m: int, n: int, k: int) -> float:
     steps = np.abs(ours().astype(int) - theirs()[0]).max()
     our_time, their_time = best_times(ours, theirs)
     print(
-        f"QLinearMatMul {m}x{n}x{k}: {our_time * 1e6:.1f} us, {their_time / our_time:.2f}x ONNX Runtime, off by at most {steps}"
+        f"QLinearMatMul {m}x{n}x{k}: {our_time * 1e6:.1f} us,",
+        f"{their_time / our_time:.2f}x ONNX Runtime, off by at most {steps}",
     )
     return their_time / our_time
 
@@ -109,7 +110,8 @@ def epilogue_costs(m: int, n: int, k: int, dtype: Any) -> None:
         partial(product, out=out.view(np.float32), **full),
     )
     print(
-        f"{np.dtype(dtype)} {m}x{n}x{k}: a bias costs {biased / bare - 1:.1%}, scales, bias and GELU {finished / bare - 1:.1%}"
+        f"{np.dtype(dtype)} {m}x{n}x{k}: a bias costs {biased / bare - 1:.1%},",
+        f"scales, bias and GELU {finished / bare - 1:.1%}",
     )
 
 

@@ -26,13 +26,13 @@ struct HalfWidth : PortableSimd<4> {
   }
 };
 
-// Each block of byte pairs would widen the lhs again, which takes a fifth of its time. So where its
-// eight rows are adjacent, a stretch of K is widened once for the whole strip.
+constexpr Shape kByteBlock = {.n0 = 8, .rows = 4, .tiles = 2, .fetches = true};
+
+// Each block of byte pairs would widen the lhs again. So where its eight rows are adjacent, a
+// stretch of K is widened once for the whole strip.
 template <template <class> class Lhs, template <class> class Rhs>
-void run_widened_strip(const Job& job) {
+__attribute__((noinline)) void run_widened_strip(const Job& job) {
   constexpr Index kStretch = 128;
-  constexpr Shape kBlock = {.n0 = 8, .rows = 4, .tiles = 2, .fetches = true};
-  if (job.lhs.row != 2) return run_strip<BytePairOp<Avx2, Lhs, Rhs>, kBlock>(job);
   Avx2::Words wide[kStretch];
   Job part = job;
   part.lhs = {reinterpret_cast<const Byte*>(wide), 0, sizeof(*wide), 4};
@@ -41,14 +41,19 @@ void run_widened_strip(const Job& job) {
     part.rhs.data = job.rhs.data + first * job.rhs.step;
     for (Index i = 0; i < part.k; ++i)
       wide[i] = Lhs<Avx2>::widen(load<Avx2::Halves>(job.lhs.data + (first + i) * job.lhs.step));
-    run_strip<S16Op<Avx2, Rhs>, kBlock>(part);
+    run_strip<S16Op<Avx2, Rhs>, kByteBlock>(part);
   }
 }
 
 template <template <class> class Lhs, template <class> class Rhs>
 consteval auto byte_tiles(Type type) {
   Kernels<1> row = tiles_of_8_rows<BytePairOp<Avx2, Lhs, Rhs>, 2>(type, 2);
-  row.at->strips[row.at->tallest[7]].run = run_widened_strip<Lhs, Rhs>;
+  row.at->strips[row.at->tallest[7]].run = [](const Job& job) {
+    // A gathered job is shallow, and has used most of the stack already.
+    job.lhs.row == 2 && 2 * job.k > kGatherDepthBytes
+        ? run_widened_strip<Lhs, Rhs>(job)
+        : run_strip<BytePairOp<Avx2, Lhs, Rhs>, kByteBlock>(job);
+  };
   return row;
 }
 

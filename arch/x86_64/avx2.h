@@ -37,23 +37,21 @@ struct Avx2 : AvxSimd<8> {
   static UKRT_INLINE Halves to_f16(Words w) {
     return bits_as<Halves>(_mm256_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
   }
-  // Masks take only whole words. AMD's manual lets a masked-off word fault, so none may lie on
-  // another page. Masked stores are slow on its cores, and are not used.
-  template <class V>
+  // Masks take only whole words. Intel promises that a masked-off word never faults, and AMD's
+  // cores behave so too, but QEMU's do not. A K loop has no register to spare for going round that.
+  template <class V, bool InKLoop = false>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
-    if constexpr (sizeof(V) == 32 && sizeof(V{}[0]) == 4) {
-      if (bytes % 4 != 0) return PortableSimd::load_part<V>(at, bytes);
-      // Done this way, the rare case takes no vector register from a K loop.
-      uint32_t copy[8];
-      if (reinterpret_cast<uintptr_t>(at) % kPageBytes > kPageBytes - 32) [[unlikely]] {
-        const Index last = opaque(bytes - 4);
-        UKRT_UNROLL
-        for (Index i = 0; i < 8; ++i) copy[i] = opaque(load<uint32_t>(at + least(4 * i, last)));
-        at = reinterpret_cast<const Byte*>(copy);
-      }
-      const Ints wanted = Ints{0, 4, 8, 12, 16, 20, 24, 28} < static_cast<int32_t>(bytes);
-      return bits_as<V>(
-          _mm256_maskload_ps(reinterpret_cast<const float*>(at), bits_as<__m256i>(wanted)));
+    const auto* const from = reinterpret_cast<const float*>(at);
+    const auto wanted =
+        bits_as<__m256i>(Ints{4, 8, 12, 16, 20, 24, 28, 32} <= static_cast<int32_t>(bytes));
+    if constexpr (sizeof(V) == 32) {
+      const bool in_one_page = reinterpret_cast<uintptr_t>(at) % kPageBytes <= kPageBytes - 32;
+      if (bytes % 4 == 0 && (InKLoop || in_one_page))
+        return bits_as<V>(_mm256_maskload_ps(from, wanted));
+    } else if constexpr (InKLoop && sizeof(V) == 16 && sizeof(V{}[0]) == 2) {
+      const auto is_last = Halves{2, 4, 6, 8, 10, 12, 14, 16} == static_cast<uint16_t>(bytes);
+      return is_last ? splat<V>(load<uint16_t>(at + bytes - 2))
+                     : bits_as<V>(_mm_maskload_ps(from, _mm256_castsi256_si128(wanted)));
     }
     return PortableSimd::load_part<V>(at, bytes);
   }

@@ -8,6 +8,7 @@ namespace {
 
 struct Avx512 : AvxSimd<16> {
   static constexpr int kRegisters = 32;
+  static constexpr bool kMasksAll = true;
   static UKRT_INLINE __m512i whole(Words w) { return bits_as<__m512i>(w); }
   static UKRT_INLINE __m256i half(Halves h) { return bits_as<__m256i>(h); }
 
@@ -37,7 +38,7 @@ struct Avx512 : AvxSimd<16> {
     return bits_as<Halves>(_mm512_cvtps_ph(floats(w), _MM_FROUND_TO_NEAREST_INT));
   }
   // For 1 to sizeof(V) bytes. The rest of the vector's memory need not exist.
-  template <class V>
+  template <class V, bool InKLoop = false>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
     const uint64_t mask = ~uint64_t{0} >> (-bytes & 63);
     if constexpr (sizeof(V) == 64)

@@ -24,32 +24,40 @@ class OuterLoop {
       if (job.accumulate) {
         each_output(job, out, out_fragment,
                     [&]<int Bytes>(int i, int j, const Place& from)
-                        UKRT_ALWAYS { sums[0][i][j] = load_output<Bytes>(j, from); });
+                        UKRT_ALWAYS { sums[0][i][j] = load_output<Bytes>(from); });
       }
       run_whole_steps(sums, job, at);
     }
     if constexpr (S.chains > 1) merge_chains(sums);
     if constexpr (Op::kOffset != 0)
       each([&](int i, int j) { sums[0][i][j] = Op::less_excess(sums[0][i][j], excess[i]); });
+    // Sums that lived through the branches of partial loads and stores would be spilled all along.
+    Acc edge[S.rows];
+    if constexpr (S.ragged)
+      each_of<S.rows, 1>([&](int i, int) {
+        (Op::Simd::kMasksAll ? edge : opaque(&edge[0]))[i] = sums[0][i][kWhole];
+      });
     // A whole matmul sums each block of K from zero, which keeps a long sum accurate.
     if constexpr (kAnySize) {
       if (job.accumulate) {
         each_output(job, out, out_fragment,
                     [&]<int Bytes>(int i, int j, const Place& from) UKRT_ALWAYS {
-                      sums[0][i][j] = Op::add(sums[0][i][j], load_output<Bytes>(j, from));
+                      sums[0][i][j] = Op::add(sums[0][i][j], load_output<Bytes>(from));
                     });
       }
       if (at.bias != nullptr) add_bias(sums[0], at);
     }
     each_output(job, out, out_fragment, [&]<int Bytes>(int i, int j, const Place& to) UKRT_ALWAYS {
-      store_output<Bytes>(j, to, sums[0][i][j]);
+      store_output<Bytes>(to, sums[0][i][j]);
     });
+    if constexpr (S.ragged) finish_edge(job, at.bias, out, edge);
   }
 
  private:
   static constexpr bool kAnySize = S.depth != 0;
   static constexpr int kPerTile = S.n0 / Op::kCols;
   static constexpr int kAcross = S.tiles * kPerTile;
+  static constexpr int kWhole = kAcross - (S.ragged ? 1 : 0);
   using Acc = typename Op::Acc;
   using Sums = Acc[S.rows][kAcross];
 
@@ -58,10 +66,10 @@ class OuterLoop {
     each_of<S.rows, kAcross>(visit);
   }
 
-  // A fragment of output, of which a ragged block's last has only `lanes` columns.
+  // A whole fragment of output.
   struct Place {
     Byte* at;
-    Index row, lanes;
+    Index row;
   };
 
   // Addresses are made on the spot: computed ahead of the K loop, they would crowd its registers.
@@ -69,43 +77,53 @@ class OuterLoop {
   static UKRT_INLINE __attribute__((flatten)) void each_output(const Job& job, Byte* out,
                                                                Index out_fragment, Visit visit) {
     const Index across = job.out.across, row = job.out.row;
-    const Index lanes = job.n_rest - (kAcross - 1) * Op::kCols;
     with_output_size<Op>(job, [&]<int Bytes>() UKRT_ALWAYS {
       UKRT_UNROLL
       for (int i = 0; i < S.rows; ++i) {
         out = opaque(i == 0 ? out : out + out_fragment);
         UKRT_UNROLL
-        for (int j = 0; j < kAcross; ++j) {
+        for (int j = 0; j < kWhole; ++j) {
           Byte* const at = out + j / kPerTile * across + j % kPerTile * Op::kCols * Bytes;
-          visit.template operator()<Bytes>(i, j, Place{at, row, lanes});
+          visit.template operator()<Bytes>(i, j, Place{at, row});
         }
       }
     });
   }
 
   template <int Bytes>
-  static UKRT_INLINE Acc load_output(int j, const Place& from) {
-    if constexpr (S.ragged) {
-      if (j == kAcross - 1) return Op::template load_part<Bytes>(from.at, from.lanes);
-    }
+  static UKRT_INLINE Acc load_output(const Place& from) {
     if constexpr (Bytes == 2) return Op::load_narrow(from.at, from.row);
     return Op::load_out(from.at, from.row);
   }
 
   template <int Bytes>
-  static UKRT_INLINE void store_output(int j, const Place& to, const Acc& sum) {
-    if constexpr (S.ragged) {
-      if (j == kAcross - 1) return Op::template store_part<Bytes>(to.at, to.lanes, sum);
-    }
+  static UKRT_INLINE void store_output(const Place& to, const Acc& sum) {
     if constexpr (Bytes == 2) return Op::store_narrow(to.at, to.row, sum);
     Op::store_out(to.at, to.row, sum);
   }
 
   static UKRT_INLINE void add_bias(Sums& sums, const Cursor& at) {
-    each_of<kAcross, 1>([&](int j, int) {
-      Byte* const from = const_cast<Byte*>(at.bias) + j * Op::kCols * 4;
-      const Acc bias = load_output<4>(j, {from, 0, at.columns - j * Op::kCols});
+    each_of<kWhole, 1>([&](int j, int) {
+      const Acc bias = Op::load_out(at.bias + j * Op::kCols * 4, 0);
       each_of<S.rows, 1>([&](int i, int) { sums[i][j] = Op::add(sums[i][j], bias); });
+    });
+  }
+
+  // The last vector of each row of a ragged block.
+  static UKRT_INLINE void finish_edge(const Job& job, const Byte* bias, Byte* out,
+                                      const Acc* sums) {
+    const Index lanes = job.n_rest - kWhole * Op::kCols, row = job.out.row;
+    const bool accumulate = job.accumulate;
+    with_output_size<Op>(job, [&]<int Bytes>() UKRT_ALWAYS {
+      Byte* to = out + kWhole * Op::kCols * Bytes;
+      UKRT_UNROLL
+      for (int i = 0; i < S.rows; ++i, to += row) {
+        Acc sum = sums[i];
+        if (accumulate) sum = Op::add(sum, Op::template load_part<Bytes>(to, lanes));
+        if (bias != nullptr)
+          sum = Op::add(sum, Op::template load_part<4>(bias + kWhole * Op::kCols * 4, lanes));
+        Op::template store_part<Bytes>(to, lanes, sum);
+      }
     });
   }
 

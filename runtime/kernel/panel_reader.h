@@ -33,8 +33,9 @@ UKRT_INLINE void read_panel(typename Op::Words (&rhs)[Vectors], Cursor& at) {
       rows[r] = Row{};
       if (S.plain && r >= at.depth) continue;
       if (at.fetches && v * sizeof(Raw) % kCacheLine == 0) __builtin_prefetch(from + at.ahead);
-      rows[r] = S.ragged && v == kLoads - 1 ? Op::Simd::template load_part<Row>(from, last_bytes)
-                                            : load<Row>(from);
+      rows[r] = S.ragged && v == kLoads - 1
+                    ? Op::Simd::template load_part<Row, true>(from, last_bytes)
+                    : load<Row>(from);
     }
     if constexpr (kRows > 1) interleave_rows<Op>(rows);
     UKRT_UNROLL

@@ -11,6 +11,7 @@ template <int Lanes>
 struct PortableSimd {
   static constexpr int kLanes = Lanes;
   static constexpr int kRegisters = 16;
+  static constexpr bool kMasksAll = false;  // load_part and store_part never branch
   // Words carry f32 values, sums and packed integers alike.
   using Words = Vec<uint32_t, Lanes>;
   using Ints = Vec<int32_t, Lanes>;
@@ -34,7 +35,7 @@ struct PortableSimd {
 
   // The first 1 to sizeof(V) bytes of a vector, whose other memory need not exist and reads as
   // zeros. Two moves that may overlap cover any size.
-  template <class V>
+  template <class V, bool InKLoop = false>
   static UKRT_INLINE V load_part(const Byte* at, Index bytes) {
     if constexpr (sizeof(V) == 1) {
       return load<V>(at);

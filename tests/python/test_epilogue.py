@@ -128,7 +128,7 @@ def qlinear_matmul(a, a_scale, a_zero, b, b_scale, b_zero, out_scale, out_zero):
     )
 
 
-def gemm(a, b, c=0, *, alpha=1, beta=1, transA=0, transB=0):  # noqa: N803
+def gemm(a, b, c=0, *, alpha=1, beta=1, transA=0, transB=0):
     a, b = a.mT if transA else a, b.T if transB else b
     out = np.full((*a.shape[:-1], b.shape[1]), beta * c, np.float32)
     return ukrt.matmul(a, b, scale=alpha, accumulate=True, out=out)

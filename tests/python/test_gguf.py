@@ -16,7 +16,19 @@ from support import random
 
 import ukrt
 
-FORMATS = "Q4_0 Q8_0 Q4_1 Q5_0 Q5_1 Q4_K Q5_K Q6_K IQ4_NL IQ4_XS MXFP4".split()
+FORMATS = [
+    "Q4_0",
+    "Q8_0",
+    "Q4_1",
+    "Q5_0",
+    "Q5_1",
+    "Q4_K",
+    "Q5_K",
+    "Q6_K",
+    "IQ4_NL",
+    "IQ4_XS",
+    "MXFP4",
+]
 
 
 def random_rows(kind, rows, depth):
