@@ -21,9 +21,9 @@ UKRT_INLINE bool is_small_and_plain(const ukrt_matmul_params_t& p, Type type) {
   if ((bits_beyond(p.m | p.n >> 3 | p.k, 10) | (p.flags & ~kPlainFlags) |
        bits_beyond(strides, kIndexBits - 17)) != 0 ||
       static_cast<uint64_t>(int64_t{p.m + kFewRows} * p.n * p.k - 1) >= kSmallProduct || p.m == 0 ||
-      (p.m > kRowsToPack && p.n <= kFewColumns) || p.out.column_stride != 1 ||
-      p.out.row_stride < p.n || p.epilogue != nullptr || has_later_fields(p) || has_bounds(p) ||
-      p.threads < 0 || p.out.data == nullptr || type == Type::kNone) {
+      (p.m > kRowsToPack && p.n == 1) || p.out.column_stride != 1 || p.out.row_stride < p.n ||
+      p.epilogue != nullptr || has_later_fields(p) || has_bounds(p) || p.threads < 0 ||
+      p.out.data == nullptr || type == Type::kNone) {
     return false;
   }
   const TypeTraits& traits = traits_of(type);

@@ -36,24 +36,34 @@ __attribute__((noinline)) void run_last_panel(const Job& job, Byte* pack_to, con
 }
 
 template <class Op, Shape S, int Vectors = 1>
-UKRT_INLINE void run_rest(const Job& job, const Cursor& at, Byte* out, const int32_t* excess) {
+UKRT_INLINE void run_rest(const Job& job, const int32_t* excess) {
   if constexpr (Vectors * Op::kLanes < S.n0) {
-    if (job.n_rest > Vectors * Op::kLanes)
-      return run_rest<Op, S, Vectors + 1>(job, at, out, excess);
+    if (job.n_rest > Vectors * Op::kLanes) return run_rest<Op, S, Vectors + 1>(job, excess);
   }
   constexpr Shape kRagged = [](Shape shape) { return shape.ragged = true, shape; }(S);
-  run_last_panel<Op, panel_shape<Op>(kRagged, Vectors)>(job, at.pack_to, at.bias, out, excess);
+  const Index columns = job.n * S.n0;
+  run_last_panel<Op, panel_shape<Op>(kRagged, Vectors)>(
+      job, S.packs ? job.pack_to + (job.k + (job.k_rest != 0 ? 1 : 0)) * columns * 4 : nullptr,
+      job.bias != nullptr ? job.bias + columns * 4 : nullptr, job.out.data + job.n * job.out.across,
+      excess);
+}
+
+// Not inlined, so that a narrow product does not pay for its frame.
+template <class Op, Shape S>
+__attribute__((noinline)) void run_whole_panels(const Job& job, const int32_t* excess) {
+  Cursor at = panel_cursor(job, job.rhs.data, job.rhs.step, job.pack_to, job.bias);
+  Byte* out = job.out.data;
+  run_across<Op, S>(job, at, out, job.out.row, job.n, excess);
+  if (job.n_rest > 0) run_rest<Op, S>(job, excess);
 }
 
 template <class Op, Shape S>
 void run_panels(const Job& job) {
-  int32_t excess[S.rows];
+  int32_t room[S.rows];
+  int32_t* const excess = Op::kOffset != 0 ? room : nullptr;
   if constexpr (Op::kOffset != 0)
     Op::template excess_of_rows<S.rows>(job.lhs.data, job.lhs.row, 4 * job.k + job.k_rest, excess);
-  Cursor at = panel_cursor(job, job.rhs.data, job.rhs.step, job.pack_to, job.bias);
-  Byte* out = job.out.data;
-  run_across<Op, S>(job, at, out, job.out.row, job.n, excess);
-  if (job.n_rest > 0) run_rest<Op, S>(job, at, out, excess);
+  job.n > 0 ? run_whole_panels<Op, S>(job, excess) : run_rest<Op, S>(job, excess);
 }
 
 template <class Op, int Depth>

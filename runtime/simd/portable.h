@@ -53,14 +53,20 @@ struct PortableSimd {
   template <class V>
   static UKRT_INLINE void store_part(Byte* at, Index bytes, V value) {
     if (bytes == sizeof(V)) return store(at, value);
-    const V copy = value;
-    const auto* const from = reinterpret_cast<const Byte*>(&copy);
-    UKRT_UNROLL
-    for (Index piece = sizeof(V) / 2; piece > 0; piece /= 2) {
-      if (bytes < piece) continue;
-      __builtin_memcpy(at, from, static_cast<size_t>(piece));
-      __builtin_memcpy(at + bytes - piece, from + bytes - piece, static_cast<size_t>(piece));
-      return;
+    if constexpr (sizeof(V) > 1) {
+      using Half = Chunk<sizeof(V) / 2>;
+      constexpr Index kHalf = sizeof(Half);
+      struct Both {
+        Half low, high;
+      };
+      auto [rest, high] = bits_as<Both>(value);
+      if (bytes > kHalf) {
+        store(at, rest);
+        rest = high;
+        at += kHalf;
+        bytes -= kHalf;
+      }
+      store_part(at, bytes, rest);
     }
   }
 
