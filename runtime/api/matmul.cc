@@ -52,14 +52,13 @@ UKRT_INLINE bool try_small(const ukrt_matmul_params_t& p) {
   const Kernel* const kernel = best.lanes != 0 ? select_kernel(p, best, cpu) : nullptr;
   if (kernel == nullptr || kernel->lanes == 0) return false;
   alignas(kCacheLine) Byte buffer[kStackBytes];
-  Index used = 0;
   Job job = job_in_place(p, *kernel);
   job.bias = static_cast<const Byte*>(p.bias);
   const auto rhs_bytes = [&] { return align_up(p.n, kernel->lanes) * (job.k + 1) * 4; };
   const bool copies_rhs =
       !HasWeights && (kernel->layout == Layout::kPacked || kernel->layout != layout_of(p.b, p.n));
-  if (copies_rhs && (kernel->layout == Layout::kColumns || (used = rhs_bytes()) > kStackBytes))
-    return false;
+  const Index used = copies_rhs ? rhs_bytes() : 0;
+  if (copies_rhs && (kernel->layout == Layout::kColumns || used > kStackBytes)) return false;
   const TypeTraits& traits = traits_of(type);
   if (kernel->lhs != traits.lhs || p.a.column_stride != 1) {
     job.lhs.data = buffer + used;

@@ -32,8 +32,9 @@ class Planner {
 
  private:
   [[nodiscard]] bool rhs_exceeds(Index bytes) const {
-    return static_cast<float>(p_.n) * static_cast<float>(p_.steps) * kernel_.rhs_tile_bytes >
-           static_cast<float>(bytes) * kernel_.nr;
+    return static_cast<float>(p_.n) * static_cast<float>(p_.steps) *
+               static_cast<float>(kernel_.rhs_tile_bytes) >
+           static_cast<float>(bytes) * static_cast<float>(kernel_.nr);
   }
 
   void split_k(Index most_steps) {

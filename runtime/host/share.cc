@@ -35,7 +35,7 @@ struct Shares {
 float work_of(const Shares& shares) {
   const ukrt_matmul_params_t& p = shares.product.p;
   const float vectors = static_cast<float>(p.n) * static_cast<float>(p.k) *
-                        shares.kernel.rhs_tile_bytes /
+                        static_cast<float>(shares.kernel.rhs_tile_bytes) /
                         static_cast<float>(shares.kernel.nr * shares.kernel.kr * kCacheLine);
   return static_cast<float>(shares.product.items()) *
          (static_cast<float>(p.m) + shares.column_cost) * vectors / kWorkPerPart;

@@ -110,7 +110,7 @@ class DotLoop {
     for (; steps > 0; --steps) step([]<class V>(const Byte* from, V) { return load<V>(from); });
     if (rest == 0) return;
     step([&]<class V>(const Byte* from, V) {
-      return Op::Simd::template load_part<V>(from, rest / Index{sizeof(LhsRaw) / sizeof(V)});
+      return Op::Simd::template load_part<V>(from, rest * Index{sizeof(V)} / Index{sizeof(LhsRaw)});
     });
   }
 };

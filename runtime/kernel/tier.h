@@ -86,11 +86,12 @@ consteval Kernels<1> kernel_row(Type type, Element lhs, int nr, int kr, Strips..
       blocks ? nr * block_format_of(traits.rhs).packed_bytes() : nr * kr * traits.rhs_bits / 8);
   const Strip all[] = {strips...};
   require(all[0].rows == 1);  // or some leftover rows would have no strip
-  for (uint8_t i = 0; i < sizeof...(strips); ++i) {
+  for (size_t i = 0; i < sizeof...(strips); ++i) {
     require(i < kMostStrips && all[i].rows > row.mr && all[i].rows <= kMostRows);
     row.strips[i] = all[i];
     row.mr = all[i].rows;
-    for (int rows = row.mr; rows <= kMostRows; ++rows) row.tallest[rows - 1] = i;
+    for (int rows = row.mr; rows <= kMostRows; ++rows)
+      row.tallest[rows - 1] = static_cast<uint8_t>(i);
   }
   return {{row}};
 }

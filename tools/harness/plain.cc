@@ -69,6 +69,7 @@ std::string judge_output(const ukrt_matmul_params_t& p, Index row, Index column,
                          double slack) {
   const Type& type = type_of(p.flags);
   std::vector<double> a;
+  a.reserve(static_cast<size_t>(p.k));
   std::vector<double> b;
   const Element lhs = plain_lhs_of(p.flags);
   for (Index k = 0; k < p.k; ++k)

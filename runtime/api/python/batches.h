@@ -28,8 +28,9 @@ class Batches {
 
   // Products that share a b can run as one, if they are innermost.
   void move_shared_b_last() {
-    std::stable_partition(dimensions_, dimensions_ + count_,
-                          [](const Dimension& dimension) { return dimension.strides[1] != 0; });
+    for (Dimension *at = dimensions_ + count_, *end = at; at != dimensions_;) {
+      if ((--at)->strides[1] == 0) std::rotate(at, at + 1, end--);
+    }
   }
 
   // Removes the innermost dimension, for the callee to loop over.

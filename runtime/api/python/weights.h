@@ -16,7 +16,7 @@ struct Weights {
   Dtype a_dtype, dtype;
   std::string format;
   Index plain_depth;  // elements in a column of the array that they were made from
-  std::shared_ptr<ukrt_weights_t> packed = {};
+  std::shared_ptr<ukrt_weights_t> packed = nullptr;
 };
 
 }  // namespace ukrt::python
