@@ -156,11 +156,12 @@ void try_random_layer(uint64_t seed, std::initializer_list<Index> largest_sizes)
           float_bias.at(item, j) + (integers ? 0 : bias_j) + (scaled ? old[index] : 0);
       double y = activated(e.activation, sum * factor + added);
       if (p.clamp_high != 0) y = std::clamp(y, p.clamp_low, p.clamp_high);
+      // The two float sums may be in different orders. A block's scales make its products large.
+      const double products =
+          integers ? 0 : static_cast<double>(k) * (is_block_scaled(type) ? 1000 : 1);
       const double slack =
           !scaled ? 0
-                  : 2e-6 * (std::abs(factor) *
-                                (std::abs(sum) + (integers ? 0 : static_cast<double>(k))) +
-                            std::abs(added) + 4);
+                  : 2e-6 * (std::abs(factor) * (std::abs(sum) + products) + std::abs(added) + 4);
       const double got = read(element, p.out.data, places[index]);
       ASSERT_TRUE(stored(e, element, y - slack) <= got && got <= stored(e, element, y + slack))
           << "output " << index << " is " << got << ", not " << stored(e, element, y);

@@ -242,14 +242,11 @@ class OuterLoop {
       for (int turn = 0; turn < Op::kTurns; ++turn) {
         multiply<Op>(exact, at, half * Op::kTurns + turn, half * Op::kTurns + turn);
       }
-      UKRT_UNROLL
-      for (int j = 0; j < kAcross; ++j) {
+      each_of<kAcross, S.rows>([&](int j, int i) {
         const auto by = Op::factors(block.rhs + j / kPerTile * at.rhs_tile,
                                     j % kPerTile * Op::kCols, group, half);
-        each_of<S.rows, 1>([&](int i, int) {
-          sums[i][j] = Op::fold(sums[i][j], exact[i][j], lhs_of(i), at.lhs_row, half, by);
-        });
-      }
+        sums[i][j] = Op::fold(sums[i][j], exact[i][j], lhs_of(i), at.lhs_row, half, by);
+      });
     }
   }
 
