@@ -47,17 +47,22 @@ struct BlockFormat {
   bool has_minimums = false;
   const CodeBook* code_book = nullptr;  // its entry stands in for q
 
-  [[nodiscard]] constexpr int groups() const { return scale >= kSixBits ? 8 : 1; }
-  [[nodiscard]] constexpr int halves() const { return scale == kSignedHalves ? 2 : 1; }
+  // Always inlined, or an unoptimised build would have weak symbols that its tiers share.
+  [[nodiscard, gnu::always_inline]] constexpr int groups() const {
+    return scale >= kSixBits ? 8 : 1;
+  }
+  [[nodiscard, gnu::always_inline]] constexpr int halves() const {
+    return scale == kSignedHalves ? 2 : 1;
+  }
   // Where fields begin in one column's bytes.
-  [[nodiscard]] constexpr int d_at() const { return groups() * 4 * bits; }
-  [[nodiscard]] constexpr int s_at() const {
+  [[nodiscard, gnu::always_inline]] constexpr int d_at() const { return groups() * 4 * bits; }
+  [[nodiscard, gnu::always_inline]] constexpr int s_at() const {
     return d_at() + (scale == kExponent ? 0 : has_minimums ? 4 : 2);
   }
-  [[nodiscard]] constexpr int m_at() const {
+  [[nodiscard, gnu::always_inline]] constexpr int m_at() const {
     return s_at() + (scale == kHalf ? 0 : groups() * halves());
   }
-  [[nodiscard]] constexpr int packed_bytes() const {
+  [[nodiscard, gnu::always_inline]] constexpr int packed_bytes() const {
     return m_at() + (has_minimums && scale != kHalf ? groups() : 0);
   }
 };
