@@ -11,7 +11,7 @@ target_compile_definitions(ukrt_any_size PRIVATE UKRT_ANY_SIZE)
 target_compile_options(ukrt_any_size PRIVATE -Wno-unused)
 if(UKRT_IS_X86_64)  # GCC would copy small structs with `rep`, which takes as long as a small call
   set_source_files_properties(gemm/arrange.cc gemm/product.cc gemm/source.cc api/iree_product.cc PROPERTIES COMPILE_OPTIONS
-    "$<$<CXX_COMPILER_ID:GNU>:-mstringop-strategy=vector_loop>")
+    "$<$<CXX_COMPILER_ID:GNU>:-mtune=skylake>")
 endif()
 if(NOT UKRT_ARCH STREQUAL generic)
   add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})

@@ -74,8 +74,6 @@ Status check_matmul(Product& product) {
                          mul_overflows(outputs, p.n, &outputs))
     return IREE_UK_STATUS_REACH_OVERFLOW;
   if (const Status status = check_epilogue(product)) return status;
-  product.a = traits_of(type).lhs;
-  if (is_block_scaled(type)) product.a = (p.flags & UKRT_MATMUL_FLAG_A_IS_BF16) != 0 ? kBf16 : kF32;
   if (p.weights != nullptr && !matches(*p.weights, p, type)) return IREE_UK_STATUS_WEIGHTS_MISMATCH;
 
   const int out_bits = bits_of(product.epilogue.out);

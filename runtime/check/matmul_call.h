@@ -6,7 +6,7 @@
 
 namespace ukrt {
 
-// Of the product's `p` and batch. They fill in its `a` and `epilogue`.
+// Of the product's `p` and batch. They fill in its `epilogue`.
 Status check_matmul(Product& product);
 Status check_epilogue(Product& product);
 
@@ -22,6 +22,12 @@ UKRT_INLINE bool has_bounds(const ukrt_matmul_params_t& p) {
 
 UKRT_INLINE bool has_later_fields(const ukrt_matmul_params_t& p) {
   return (p.reserved[0] | p.reserved[1] | p.reserved[2] | p.reserved[3]) != 0;
+}
+
+// The elements of `a`, as the caller holds them.
+constexpr Element a_of(Type type, uint32_t flags) {
+  if (!is_block_scaled(type)) return traits_of(type).lhs;
+  return (flags & UKRT_MATMUL_FLAG_A_IS_BF16) != 0 ? kBf16 : kF32;
 }
 
 UKRT_INLINE bool matches(const ukrt_weights_t& weights, const ukrt_matmul_params_t& p, Type type) {

@@ -50,17 +50,17 @@ void transpose(ukrt_matmul_params_t& p) {
   settle_unused_strides(p);
 }
 
-// In the units of tuning.h, times the lanes of a vector.
+// In the units of tuning.h.
 float cost_of(const ukrt_matmul_params_t& p, const Kernel& best, const Caches& caches) {
-  const Costs costs = costs_of(best, p.m, p.n, p.k, layout_of(p.b, p.n));
+  const Costs costs = costs_of(best, p, layout_of(p.b, p.n));
+  const auto rows = static_cast<float>(p.m);
   float cost = best.lanes != 0 && costs.dots < costs.outer ? costs.dots : costs.outer;
-  cost += kRowCost * static_cast<float>(p.m) * static_cast<float>(lanes_of(best));
-  const float lhs_words = static_cast<float>(p.m) * static_cast<float>(p.k >> best.kr_shift);
-  if (4 * lhs_words > static_cast<float>(caches.l2)) cost += kReadCost * lhs_words;
-  if (p.a.column_stride != 1) cost += copy_cost(best, p.m, p.k >> best.kr_shift);
-  if (p.out.column_stride != 1)
-    cost += kScatterCost * static_cast<float>(p.m * p.n) + copy_cost(best, 0, 0);
-  return cost;
+  const float lhs_words = rows * static_cast<float>(p.k >> best.kr_shift);
+  if (4 * lhs_words > static_cast<float>(caches.l2))
+    cost += kReadCost * lhs_words / static_cast<float>(lanes_of(best));
+  if (p.out.column_stride == 1) return cost;
+  return cost + 2 * kCopyCallCost +
+         rows * (kScatterRowCost + kScatterCost * static_cast<float>(p.n));
 }
 
 void transpose_if_quicker(Product& product, const Caches& caches) {

@@ -37,19 +37,14 @@ template <class Operands>
 UKRT_INLINE void run_strips(const Kernel* kernel, Job& job, Index rows, Operands&& operands) {
   while (rows > 0) {
     const bool packs = job.pack_to != nullptr && rows >= kernel->mr + kLowestEvenStrip;
-    // Where every height has a strip, the last three share the shortfall: low ones wait for L2.
-    Index height = rows;
-    if (rows > kernel->mr && kernel->lanes != 0 && !packs)
-      height = rows <= 2 * kernel->mr ? (rows + 1) / 2 : (rows + 2) / 3;
-    const Strip& strip = strip_for(*kernel, height);
-    job.m0 = least(strip.rows, height);
+    const Strip& strip = strip_for(*kernel, packs ? kernel->mr : rows);
+    job.m0 = least(strip.rows, rows);
     // A shallow strip is too little work for a call, so equal ones go together.
     job.strips = 1;
-    if (rows >= 2 * job.m0 && job.k <= kFewSteps && kernel->lanes > 1 && !kernel->has_matrix_unit &&
-        !packs && !operands.watches_strips()) {
+    if (strip.repeats && job.k <= kFewSteps && !packs && !operands.watches_strips()) {
       job.strips = rows > 3 * kPanelRows ? least((rows + 2) / kPanelRows - 2, kMostStripsAtOnce)
-                   : rows == 3 * height  ? 3
-                   : rows == 2 * height  ? 2
+                   : rows == 3 * job.m0  ? 3
+                   : rows == 2 * job.m0  ? 2
                                          : 1;
     }
     (packs ? kernel->run_and_pack : strip.run)(job);
@@ -151,6 +146,7 @@ void drive(const Plan& plan, const Job& whole, Range rows, Range tiles, Operands
       }
       Job job = part_of(whole, block);
       job.ahead = plan.ahead;
+      if (plan.fetches_lhs) job.lhs_ahead = plan.kernel->mr * job.lhs.row;
       operands.supply(block, job);
       run_tiles(*plan.kernel, job, plan.fetches ? &next_rhs : nullptr, operands);
       block = next;

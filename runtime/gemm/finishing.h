@@ -21,7 +21,8 @@ class Finishing {
       for (Index at = 0; at < bytes; at += 2) store(to + at, ones);
     };
     fill_ones(ones_, plan_.kc * kernel_.lhs_row_bytes, kernel_.lhs);
-    fill_ones(ones_ + kOnesBytes, kernel_.rhs_tile_bytes, traits_of(kernel_.type).rhs);
+    fill_ones(ones_ + kOnesBytes, kernel_.rhs_tile_bytes,
+              kernel_.layout == Layout::kRepacked ? kernel_.lhs : traits_of(kernel_.type).rhs);
   }
 
   // Points a job, whose inputs are ready, at the place for its sums. `out_offset` is its item's.

@@ -82,19 +82,13 @@ class Operands {
     return {tiles.first << shift, least(tiles.count << shift, total - (tiles.first << shift))};
   }
 
-  // The copy holds each block of K in turn: row-major for a kernel of any size, and else as tiles.
+  // The copy holds each block of K in turn.
   void supply_lhs(const Block& block, Range depth, Job& job) {
     const Range steps = block.steps;
     const bool all_of_k = plan_.lhs_steps > plan_.kc;
-    const Index row_bytes = kernel_.lhs_row_bytes;
-    Byte* const to = lhs_ + (all_of_k ? steps.first * plan_.mc * row_bytes : 0);
-    const bool dense = kernel_.lanes == 0 && product_.patches == nullptr;
-    job.lhs.data = to;
-    // Each group of a super-block is a tile of its own.
-    const bool blocks = is_block(kernel_.lhs);
-    job.lhs.row = blocks ? Index{sizeof(LhsBlock)} : dense ? row_bytes : steps.count * row_bytes;
-    job.lhs.step = dense ? kernel_.mr * row_bytes : row_bytes;
-    job.lhs.tile = steps.count * kernel_.mr * row_bytes;
+    Byte* const to = lhs_ + (all_of_k ? steps.first * plan_.mc * kernel_.lhs_row_bytes : 0);
+    job.lhs = copied_lhs(kernel_, to, block.rows.count, depth.count,
+                         kernel_.lanes == 0 && product_.patches == nullptr);
     const bool same_rows = held_offset_ == offsets_.a_stride &&
                            held_rows_.first == block.rows.first &&
                            held_rows_.count == block.rows.count;
@@ -109,17 +103,11 @@ class Operands {
                         p_.a.row_stride,  p_.a.column_stride,
                         block.rows.count, depth.count,
                         product_.a};
-    if (product_.patches != nullptr) {
-      if (kernel_.lanes == 0 && depth.count < steps.count << kernel_.kr_shift)
-        __builtin_memset(to, 0, static_cast<size_t>(rows.count * job.lhs.row));
-      return copy_patches(*product_.patches, rows, block.rows, depth, kernel_.lhs, to, job.lhs.row,
-                          product_.cpu);
-    }
-    dense ? pack_lines(rows, kernel_.lhs, kernel_.mr, kernel_.kr, to, product_.cpu)
-          : copy_lines(rows, kernel_.lhs, to, job.lhs.row, product_.cpu);
-    if (!blocks) return;
-    restate_sums(block_format_of(traits_of(kernel_.type).rhs), reinterpret_cast<LhsBlock*>(to),
-                 ceil_div(rows.count, kernel_.mr) * job.lhs.tile / job.lhs.row);
+    if (product_.patches == nullptr) return copy_lhs(kernel_, rows, to, product_.cpu);
+    if (kernel_.lanes == 0 && depth.count < steps.count << kernel_.kr_shift)
+      __builtin_memset(to, 0, static_cast<size_t>(rows.count * job.lhs.row));
+    copy_patches(*product_.patches, rows, block.rows, depth, kernel_.lhs, to, job.lhs.row,
+                 product_.cpu);
   }
 
   // A few rows wait on their loads of b, which are slower if they straddle cache lines. This takes

@@ -26,16 +26,18 @@ class Planner {
     } else {
       block_tiles();
     }
+    plan_.fetches_lhs = kernel_.lanes != 0 && !p_.copies_lhs &&
+                        exceeds(static_cast<float>(p_.m) * kernel_.lhs_row_bytes, caches_.l3 / 4);
     size_buffers();
     return plan_;
   }
 
  private:
-  [[nodiscard]] bool rhs_exceeds(Index bytes) const {
-    return static_cast<float>(p_.n) * static_cast<float>(p_.steps) *
-               static_cast<float>(kernel_.rhs_tile_bytes) >
-           static_cast<float>(bytes) * static_cast<float>(kernel_.nr);
+  // Whether an operand with so many bytes in each step takes more than `bytes` in all.
+  [[nodiscard]] bool exceeds(float step_bytes, Index bytes) const {
+    return step_bytes * static_cast<float>(p_.steps) > static_cast<float>(bytes);
   }
+  [[nodiscard]] bool rhs_exceeds(Index bytes) const { return exceeds(rhs_step_bytes_, bytes); }
 
   void split_k(Index most_steps) {
     if (p_.can_split_k && plan_.kc > most_steps)
@@ -188,6 +190,7 @@ class Planner {
   const Caches& caches_;
   const Strip& strip_ = strip_for(kernel_, least(p_.m, p_.m0));  // the first
   Index tiles_ = (p_.n + kernel_.nr - 1) >> kernel_.nr_shift;
+  float rhs_step_bytes_ = static_cast<float>(p_.n) * kernel_.rhs_tile_bytes / kernel_.nr;
   bool one_block_ = p_.m <= kOneBlockRows && p_.m == strip_.rows;
   Plan plan_ = {&kernel_, p_.m, tiles_, p_.steps, tiles_};
 };

@@ -5,6 +5,7 @@
 
 #include "runtime/gemm/tuning.h"
 #include "runtime/kernel/kernel.h"
+#include "ukrt/matmul.h"
 
 namespace ukrt {
 
@@ -26,10 +27,11 @@ struct Problem {
 
 struct Plan {
   const Kernel* kernel;
-  Index mc, nc, kc;     // the largest block: rows, tiles and steps
-  Index ragged_from;    // the tiles from this one on make a last block, which holds a partial one
-  Index ahead = 0;      // as in Job
-  Index lhs_steps = 0;  // that the copy of the lhs holds; 0 if it is read in place
+  Index mc, nc, kc;   // the largest block: rows, tiles and steps
+  Index ragged_from;  // the tiles from this one on make a last block, which holds a partial one
+  Index ahead = 0;    // as in Job
+  bool fetches_lhs = false;  // each strip of any size prefetches the next one's
+  Index lhs_steps = 0;       // that the copy of the lhs holds; 0 if it is read in place
   bool copies_rhs = false;
   bool packs_on_use = false;  // the first strip packs the rhs as it reads it in place
   bool buffers_sums = false;
@@ -61,13 +63,26 @@ constexpr Index lanes_of(const Kernel& kernel) {
   return kernel.lanes != 0 ? kernel.lanes : kernel.nr;
 }
 
-// The costs below are in the units of tuning.h, times the lanes of a vector.
-UKRT_INLINE float copy_cost(const Kernel& kernel, Index lines, Index steps) {
-  const Index lanes = lanes_of(kernel);
-  if (const Index elements = lines * steps * kernel.kr; elements > 0 && elements <= kFewElements)
-    return kElementCost * static_cast<float>(elements * lanes);
-  return kTransposeCost * static_cast<float>(align_up(lines, lanes)) * static_cast<float>(steps) +
-         kMoverCallCost * static_cast<float>(lanes);
+// Whether strips should read an `a` whose rows are not contiguous where it lies. Each of their
+// steps is then in another cache line.
+constexpr bool suits_strips(const ukrt_matmul_params_t& p) {
+  return p.n <= kColumnsToCopyFor &&
+         (p.k <= kStreamSteps || int64_t{p.m} * p.k <= kMostStridedWords);
+}
+
+// The costs below are in the units of tuning.h. This one is of transposing `lines` of `words`.
+UKRT_INLINE float copy_cost(const Kernel& kernel, Index lines, Index words) {
+  return kCopyCallCost + kTransposeCost * static_cast<float>(align_up(lines, lanes_of(kernel))) *
+                             static_cast<float>(align_up(words, 4));
+}
+
+// The same to make `lines` contiguous along K, which moves elements and not whole steps.
+UKRT_INLINE float gather_cost(const Kernel& kernel, Index lines, Index steps) {
+  if (kernel.kr == 1) return copy_cost(kernel, steps, lines);
+  // The movers have no block for such few lines.
+  const bool is_odd = lines < 2 * kFewColumns && (lines & (lines - 1)) != 0;
+  return copy_cost(kernel, steps, lines) * kSubWordFactor *
+         static_cast<float>(is_odd ? kernel.kr : 1);
 }
 
 struct Costs {
@@ -75,35 +90,53 @@ struct Costs {
 };
 
 // Of a product by each K loop. The rhs lies as `layout` says, or as kPacked if both must copy it.
-UKRT_INLINE Costs costs_of(const Kernel& kernel, Index m, Index n, Index k, Layout layout) {
-  const Index lanes = lanes_of(kernel);
-  const Index steps = (k + kernel.kr - 1) >> kernel.kr_shift;
-  const auto rows = static_cast<float>(m);
-  const float copy = copy_cost(kernel, n, steps);
-  const float outer = static_cast<float>(align_up(n, lanes)) * static_cast<float>(steps + 1);
-  const float dots =
-      static_cast<float>(n) * (kDotStepCost * static_cast<float>(align_up(steps, lanes)) +
-                               kLaneSumCost * static_cast<float>(lanes));
-  return {rows * outer + (layout == Layout::kRows ? 0 : copy),
-          rows * dots + (layout == Layout::kColumns ? 0 : copy)};
+UKRT_INLINE Costs costs_of(const Kernel& kernel, const ukrt_matmul_params_t& p, Layout layout) {
+  const Index lanes = lanes_of(kernel), steps = steps_in(kernel, p.k);
+  const auto vectors_in = [&](Index words) {
+    return static_cast<float>((words + lanes - 1) >> floor_log2(static_cast<uint32_t>(lanes)));
+  };
+  const auto m = static_cast<float>(p.m), n = static_cast<float>(p.n),
+             width = static_cast<float>(lanes);
+  const float across =
+      2 * p.n <= lanes && lanes > 4 && p.m >= kLowestEvenStrip ? kHalfVectorCost : vectors_in(p.n);
+  Costs costs = {across * (static_cast<float>(steps) * (m + kLoadCost * width / (m < 4 ? 1 : 4)) +
+                           kStoreCost * m) +
+                     kRowCost * m,
+                 vectors_in(steps) * (m * n + kLoadCost * width * (m + n)) + kLaneSumCost * m * n +
+                     kRowCost * m};
+  if (layout != Layout::kRows)
+    costs.outer += copy_cost(kernel, p.n, steps);
+  else if (kernel.kr > 1)
+    costs.outer += kInterleaveCost * static_cast<float>(p.k) * vectors_in(p.n);
+  if (layout != Layout::kColumns) costs.dots += gather_cost(kernel, p.n, steps);
+  if (p.a.column_stride == 1) return costs;
+  const float copy = gather_cost(kernel, p.m, steps);
+  return {costs.outer + (kernel.kr == 1 && suits_strips(p) ? 0 : copy), costs.dots + copy};
 }
 
-// For a kernel of any size that has one. Unless the rhs `is_packed`, the unit needs a copy of it.
-UKRT_INLINE bool prefers_matrix_unit(const Kernel& kernel, Index m, Index n, Index k, Layout layout,
-                                     bool is_packed) {
-  const Index steps = (k + kernel.kr - 1) >> kernel.kr_shift;
-  const Costs costs = costs_of(kernel, m, n, k, layout);
-  const float cost = kMatrixRowsCost * static_cast<float>(ceil_div(m, kMatrixSide)) *
-                         static_cast<float>(align_up(n, kMatrixSide)) *
+// For a kernel of any size that has one. Unless there are weights, the unit needs a copy of b.
+UKRT_INLINE bool prefers_matrix_unit(const Kernel& kernel, const ukrt_matmul_params_t& p,
+                                     Layout layout) {
+  const Index steps = steps_in(kernel, p.k);
+  const Costs costs = costs_of(kernel, p, layout);
+  const float cost = kMatrixStartCost +
+                     kMatrixRowsCost * static_cast<float>(ceil_div(p.m, kMatrixSide)) *
+                         static_cast<float>(ceil_div(p.n, kMatrixSide)) *
                          static_cast<float>(align_up(steps, kMatrixSide)) +
-                     kMatrixStartCost * kMatrixSide + (is_packed ? 0 : copy_cost(kernel, n, steps));
-  return m >= kLowestEvenStrip && cost < costs.outer && cost < costs.dots;
+                     (p.weights != nullptr ? 0 : copy_cost(kernel, p.n, steps)) +
+                     (p.a.column_stride == 1 ? 0 : gather_cost(kernel, p.m, steps));
+  return p.m >= kLowestEvenStrip && cost < costs.outer && cost < costs.dots;
 }
 
-UKRT_INLINE bool prefers_dots(const Kernel& kernel, Index m, Index n, Index k, Layout layout) {
-  const bool wastes_lanes = n < kernel.nr && (n & (kernel.lanes - 1)) != 0;
-  if (layout != Layout::kColumns && !(wastes_lanes && k >= kernel.lanes * kernel.kr)) return false;
-  const Costs costs = costs_of(kernel, m, n, k, layout);
+// Whether outer products would leave lanes empty that dot products would fill.
+constexpr bool may_waste_lanes(const ukrt_matmul_params_t& p, const Kernel& kernel) {
+  return p.k >> kernel.kr_shift >= kernel.lanes && p.n < kernel.nr &&
+         (p.n & (kernel.lanes - 1)) != 0;
+}
+
+UKRT_INLINE bool prefers_dots(const Kernel& kernel, const ukrt_matmul_params_t& p, Layout layout) {
+  if (layout != Layout::kColumns && !may_waste_lanes(p, kernel)) return false;
+  const Costs costs = costs_of(kernel, p, layout);
   return costs.dots < costs.outer;
 }
 

@@ -49,20 +49,37 @@ bool is_given(const Values* terms, Term term) {
   return terms[term].data != reinterpret_cast<const Byte*>(&kNeutral[term]);
 }
 
+const Kernel* search_for_kernel(const ukrt_matmul_params_t& p, const Kernel& best, CpuBits cpu) {
+  const Layout layout = p.weights != nullptr ? Layout::kRows : layout_of(p.b, p.n);
+  const bool has_unit = best.has_matrix_unit && best.lanes != 0;
+  const bool wants_vectors = has_unit && !prefers_matrix_unit(best, p, layout);
+  if (p.weights != nullptr) {
+    const auto serves = [&](const Kernel& kernel) {
+      return can_read(kernel, *p.weights) && !(wants_vectors && kernel.has_matrix_unit);
+    };
+    return find_kernel(kMatmulTiers, best.type, cpu, serves).kernel;
+  }
+  if (static_cast<int>(best.type) >= kMmt4dTypeCount || (has_unit && !wants_vectors)) return &best;
+  // A few rows do not repay a copy of b, if a lower tier can read it where it lies.
+  if (wants_vectors || (best.gathers_rows && p.m <= kOneBlockRows && layout != Layout::kPacked)) {
+    const auto serves = [](const Kernel& row) { return row.lanes != 0 && !row.has_matrix_unit; };
+    if (const Kernel* const any = find_kernel(kMatmulTiers, best.type, cpu, serves).kernel)
+      return &in_best_layout(*any, p);
+  }
+  return find_best_tile(best.type, p.n, p.k, cpu).kernel;
+}
+
 bool plan_product(Product& product, const Caches& caches) {
   ukrt_matmul_params_t p = product.p;
   const Kernel* const found = select_kernel(p, *product.best, product.cpu);
   if (found == nullptr) return false;
   const Kernel& kernel = *found;
-  const bool any_size = kernel.lanes != 0;
   plan_epilogue(product, kernel);
   if (product.adds_old_last) p.flags &= ~IREE_UK_FLAG_MMT4D_ACCUMULATE;
 
-  Problem problem = {p.m, p.m, p.n, (p.k + kernel.kr - 1) >> kernel.kr_shift, true};
-  // A kernel of whole steps needs the last one padded with zeros.
-  problem.copies_lhs = product.patches != nullptr || p.a.column_stride != 1 ||
-                       kernel.lhs != product.a || (!any_size && (p.k & (kernel.kr - 1)) != 0) ||
-                       (kernel.gathers_rows && p.n > kFewTiles * kernel.nr);
+  Problem problem = {p.m, p.m, p.n, steps_in(kernel, p.k), true};
+  problem.copies_lhs = product.patches != nullptr || must_copy_lhs(p, kernel, product.a);
+  problem.copies_rhs = must_copy_rhs(p, kernel);
   if (p.weights != nullptr) {
     problem.rhs_stride = p.weights->steps * kernel.rhs_tile_bytes;
   } else {
@@ -70,10 +87,6 @@ bool plan_product(Product& product, const Caches& caches) {
     problem.rhs_count = product.inner.b_stride != 0 ? items_of(product) : 1;
     const bool by_rows = problem.rhs_layout == Layout::kRows;
     problem.rhs_stride = (by_rows ? p.b.row_stride : p.b.column_stride) * (kernel.rhs_nibbles / 2);
-    // Steps of one row lie in a row-major b as they do in tiles.
-    problem.copies_rhs =
-        any_size ? kernel.layout == Layout::kPacked || kernel.layout != problem.rhs_layout
-                 : !by_rows || kernel.kr != 1 || p.m > kShallowRows;
   }
   problem.buffers_sums = p.out.column_stride != 1 || product.adds_old_last ||
                          bits_of(product.epilogue.out) != 8 * kernel.out_bytes;
@@ -89,17 +102,9 @@ bool plan_product(Product& product, const Caches& caches) {
   // The job does not lead into operands that are copied.
   if (problem.copies_lhs) p.a = {nullptr, 0, 0};
   if (problem.copies_rhs) p.b = {nullptr, 0, 0};
-  Job& job = product.whole = job_in_place(p, kernel);
-  if (problem.copies_lhs) job.lhs.step = 0;
-  if (problem.buffers_sums) job.out = {nullptr, 0, 0, 0};
-  if (!any_size) {  // the last tile and step are padded, and a tile of rows is one strip
-    job.n = ceil_div(p.n, kernel.nr);
-    job.k = problem.steps;
-    job.n_rest = job.k_rest = 0;
-    job.m0 = kernel.mr;
-    job.lhs.tile = job.m0 * job.lhs.row;
-    job.out.down = job.m0 * job.out.row;
-  }
+  if (problem.buffers_sums) p.out = {nullptr, 0, 0};
+  product.whole = job_in_place(p, kernel);
+  if (problem.buffers_sums) product.whole.out.across = 0;
   return true;
 }
 

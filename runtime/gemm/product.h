@@ -14,8 +14,7 @@ struct Product {
   ukrt_batch_t outer, inner;
   CpuBits cpu;
   const Patches* patches = nullptr;  // in place of the strides of p.a, which are zeros
-  // From the checks.
-  Element a;  // as the caller holds it
+  Element a;                         // as the caller holds it
   Epilogue epilogue;
   const Kernel* best;          // the type's first row of kMatmulTiers
   bool is_transposed = false;  // by arrange
@@ -34,6 +33,9 @@ bool is_given(const Values* terms, Term term);
 
 // Folds the batch into rows, and transposes the product, where that is quicker.
 void arrange(Product& product, const Caches& caches);
+
+// select_kernel, where that takes a search.
+const Kernel* search_for_kernel(const ukrt_matmul_params_t& p, const Kernel& best, CpuBits cpu);
 
 // False if this CPU has no kernel for the weights.
 bool plan_product(Product& product, const Caches& caches);
@@ -55,38 +57,51 @@ constexpr Layout layout_of(const ukrt_matrix_t& b, Index n) {
   return b.column_stride == 1 ? Layout::kRows : Layout::kPacked;
 }
 
+// Which of its layouts a kernel of any size without a matrix unit takes, for a plain b.
+UKRT_INLINE const Kernel& in_best_layout(const Kernel& kernel, const ukrt_matmul_params_t& p) {
+  if (kernel.layout != Layout::kPacked) __builtin_unreachable();  // a type's first row is
+  const Layout layout = layout_of(p.b, p.n);
+  if (prefers_dots(kernel, p, layout)) return in_layout(kernel, Layout::kColumns);
+  if (layout == Layout::kRows) return in_layout(kernel, layout);
+  // Columns are widened as they are transposed, but a kernel that reads those has no 16-bit output.
+  return in_layout(kernel, layout == Layout::kColumns && kernel.out_bytes == 4 ? Layout::kRepacked
+                                                                               : Layout::kPacked);
+}
+
+constexpr bool needs_search(const ukrt_matmul_params_t& p, const Kernel& best) {
+  return best.has_matrix_unit ||
+         (p.weights != nullptr ? p.weights->kernel != &best : best.lanes == 0);
+}
+
 // Given the type's `best` row of kMatmulTiers. Null if none reads the weights.
 UKRT_INLINE const Kernel* select_kernel(const ukrt_matmul_params_t& p, const Kernel& best,
                                         CpuBits cpu) {
-  const Layout layout = p.weights != nullptr ? Layout::kRows : layout_of(p.b, p.n);
-  const bool has_unit = best.has_matrix_unit && best.lanes != 0;
-  const bool wants_vectors =
-      has_unit && !prefers_matrix_unit(best, p.m, p.n, p.k, layout, p.weights != nullptr);
-  if (const ukrt_weights_t* const weights = p.weights) {
-    if (&best == weights->kernel && !wants_vectors) return &best;
-    const auto serves = [&](const Kernel& kernel) {
-      return can_read(kernel, *weights) && !(wants_vectors && kernel.has_matrix_unit);
-    };
-    return find_kernel(kMatmulTiers, best.type, cpu, serves).kernel;
-  }
-  if (static_cast<int>(best.type) >= kMmt4dTypeCount || (has_unit && !wants_vectors)) return &best;
-  const Kernel* any = best.lanes != 0 ? &best : nullptr;
-  // A few rows do not repay a copy of b, if a lower tier can read it where it lies.
-  if (wants_vectors ||
-      (any == nullptr && best.gathers_rows && p.m <= kOneBlockRows && layout != Layout::kPacked)) {
-    const auto serves = [](const Kernel& row) { return row.lanes != 0 && !row.has_matrix_unit; };
-    any = find_kernel(kMatmulTiers, best.type, cpu, serves).kernel;
-  }
-  if (any == nullptr) return find_best_tile(best.type, p.n, p.k, cpu).kernel;
-  if (prefers_dots(*any, p.m, p.n, p.k, layout)) return &in_layout(*any, Layout::kColumns);
-  return &in_layout(*any, layout == Layout::kRows ? layout : Layout::kPacked);
+  if (needs_search(p, best)) return search_for_kernel(p, best, cpu);
+  return p.weights != nullptr ? &best : &in_best_layout(best, p);
 }
 
-// The job of a row-major a and out where they lie, and of a b that lies as the kernel reads it. All
-// rows are one tile.
+// Whether the kernel cannot read an operand where it lies, or only too slowly. `a` is as the caller
+// holds it.
+UKRT_INLINE bool must_copy_lhs(const ukrt_matmul_params_t& p, const Kernel& kernel, Element a) {
+  if (kernel.lhs != a || (kernel.gathers_rows && p.n > kFewTiles * kernel.nr)) return true;
+  // A kernel of whole steps needs the last one padded with zeros.
+  if (kernel.lanes == 0) return p.a.column_stride != 1 || (p.k & (kernel.kr - 1)) != 0;
+  return p.a.column_stride != 1 && (kernel.kr != 1 || !suits_strips(p));
+}
+
+UKRT_INLINE bool must_copy_rhs(const ukrt_matmul_params_t& p, const Kernel& kernel) {
+  if (p.weights != nullptr) return false;
+  const Layout layout = layout_of(p.b, p.n);
+  if (kernel.lanes != 0) return kernel.layout == Layout::kPacked || kernel.layout != layout;
+  // Steps of one row lie in a row-major b as they do in tiles.
+  return layout != Layout::kRows || kernel.kr != 1 || p.m > kShallowRows;
+}
+
+// The job of a row-major out, and of an a and a b that lie as the kernel reads them. All rows are
+// one tile, unless the kernel takes only whole tiles: then the last tile and step are padded.
 UKRT_INLINE Job job_in_place(const ukrt_matmul_params_t& p, const Kernel& kernel) {
-  Job job = {};
-  job.lhs = {static_cast<const Byte*>(p.a.data), 0, kernel.lhs_row_bytes,
+  Job job;  // not cleared first, which would take a small product longer than the rest of this
+  job.lhs = {static_cast<const Byte*>(p.a.data), 0, p.a.column_stride * kernel.lhs_row_bytes,
              p.a.row_stride * kernel.lhs_bytes};
   job.out = {static_cast<Byte*>(p.out.data), 0, kernel.nr * kernel.out_bytes,
              p.out.row_stride * kernel.out_bytes};
@@ -106,6 +121,13 @@ UKRT_INLINE Job job_in_place(const ukrt_matmul_params_t& p, const Kernel& kernel
                job.last_step};
     job.last_rhs = job.rhs.data + job.n * job.rhs.tile;
   }
+  if (kernel.lanes != 0) return job;
+  job.n += job.n_rest != 0 ? 1 : 0;
+  job.k = steps_of(job);
+  job.n_rest = job.k_rest = 0;
+  job.m0 = kernel.mr;
+  job.lhs.tile = job.m0 * job.lhs.row;
+  job.out.down = job.m0 * job.out.row;
   return job;
 }
 

@@ -33,13 +33,25 @@ void copy_lines(const Lines& lines, Element element, Byte* to, Index pitch, CpuB
 void copy_patches(const Patches& patches, Lines image, Range rows, Range depth, Element element,
                   Byte* to, Index pitch, CpuBits cpu);
 
-// Makes dense tiles of width x kr, padded with zeros, and quantises them if `element` says so.
-void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte* to, CpuBits cpu);
-
-// Gives the sums of freshly quantised blocks the form that weights of this format need.
-void restate_sums(const BlockFormat& format, LhsBlock* first, Index count);
+// Makes the rows what copied_lhs describes.
+void copy_lhs(const Kernel& kernel, const Lines& rows, Byte* to, CpuBits cpu);
 
 // Makes the columns what the kernel's use_packed_rhs describes.
 void pack_rhs(const Kernel& kernel, Lines columns, Byte* to, CpuBits cpu);
 
+namespace {
+
+// A copy of an lhs is row-major, or else `in_tiles` that are no taller than it is. Its rows are
+// padded to whole steps, unless a step is one word.
+UKRT_INLINE Job::Lhs copied_lhs(const Kernel& kernel, const Byte* copy, Index rows, Index depth,
+                                bool in_tiles) {
+  const Index step = kernel.lhs_row_bytes, height = least(rows, kernel.mr);
+  const Index row = kernel.lanes > 1 && !kernel.has_matrix_unit ? depth * kernel.lhs_bytes
+                                                                : steps_in(kernel, depth) * step;
+  if (!in_tiles) return {copy, height * row, step, row};
+  // Each group of a super-block is a tile of its own.
+  return {copy, height * row, height * step, is_block(kernel.lhs) ? Index{sizeof(LhsBlock)} : step};
+}
+
+}  // namespace
 }  // namespace ukrt

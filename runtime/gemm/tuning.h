@@ -21,27 +21,28 @@ constexpr Caches usual_caches(Index l2) { return {32 << 10, l2, 4 * l2}; }
 
 // Up to this many columns, a tile whose vectors lie across them would be mostly padding.
 constexpr Index kFewColumns = 4;
-// What decides between dot products and outer products, in the time of one vector multiply-add:
-// a step of a dot product, which loads more; adding up its lanes; and transposing a vector of rhs,
-// after a call to the movers.
-constexpr float kDotStepCost = 1.1F;
-constexpr float kLaneSumCost = 3;
-constexpr float kTransposeCost = 10;
-constexpr float kMoverCallCost = 600;
-// So few elements are sooner copied one at a time, each at this cost, than planned for.
+// What decides between dot products and outer products, and whether to run transposed. The unit is
+// the time of one vector multiply-add.
+constexpr float kLoadCost = 0.14F;        // a word that too few multiply-adds use to hide its load
+constexpr float kStoreCost = 2;           // a vector of outputs
+constexpr float kRowCost = 6;             // a row's share of starting and ending its strip
+constexpr float kLaneSumCost = 4;         // adding up the lanes of a dot product
+constexpr float kHalfVectorCost = 0.75F;  // half a vector of columns, which takes two steps at once
+constexpr float kInterleaveCost = 2;      // a vector of a row-major rhs, if a step is several rows
+constexpr float kTransposeCost = 0.5F;    // a word of an operand's copy
+constexpr float kCopyCallCost = 270;      // starting that copy
+constexpr float kSubWordFactor = 2;       // times both, if it must take the words apart
+constexpr float kScatterCost = 0.8F;      // an output whose row is not contiguous
+constexpr float kScatterRowCost = 80;     // and that row's share of planning their copy
+// So few elements are sooner copied one at a time than planned for.
 constexpr Index kFewElements = 256;
-constexpr float kElementCost = 2;
-// A row's share of starting and ending its strip.
-constexpr float kRowCost = 6;
-// Writing a vector's worth of outputs that are not contiguous.
-constexpr float kScatterCost = 24;
 // A matrix unit takes 16 rows in the time that vectors take 2, but only whole squares of 16 steps
 // by 16 columns, and it takes about 300 cycles to start and to drain.
 constexpr Index kMatrixSide = 16;
 constexpr float kMatrixRowsCost = 2;
 constexpr float kMatrixStartCost = 600;
 // A product runs transposed only if that looks this much quicker, since the costs are rough.
-constexpr float kTransposedMargin = 1.15F;
+constexpr float kTransposedMargin = 1.1F;
 
 // ---- How many rows ----
 
@@ -61,6 +62,11 @@ constexpr Index kRowsToPack = 128;
 constexpr Index kRowsToWidenOnce = 36;
 // Nothing prefetches a row-major lhs, so it is taken few enough rows at a time to stay in L3.
 constexpr Index kMostBlockRows = 1152;
+
+// A column-major lhs is copied into rows if more columns than this will read it, or if it may come
+// from beyond L3, where no prefetcher would follow so many streams.
+constexpr Index kColumnsToCopyFor = 256;
+constexpr Index kMostStridedWords = 1 << 20;
 
 // ---- How deep and wide ----
 
@@ -100,6 +106,10 @@ constexpr Index kFewSteps = 64;
 // Multiply-adds in a matmul that is too small for a second thread, and whose rhs L2 holds with
 // ease.
 constexpr Index kSmallProduct = 1 << 21;
+// Under this many columns, a tall lhs repays a plan that may transpose the product: a column-major
+// one does from about this many words for each column.
+constexpr Index kThinColumns = 16;
+constexpr Index kThinWords = 1024;
 // What such a matmul may copy to the stack.
 constexpr Index kStackBytes = 8192;
 // The least work for a thread, in vector multiply-adds: about ten microseconds, several times the

@@ -4,7 +4,7 @@ ukrt_library_options(ukrt_host)
 # GCC pairs the stores of small structs through vector registers, which slows the smallest calls.
 target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
 if(UKRT_IS_X86_64)  # and it would clear them with `rep`, which takes as long as such a call
-  target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
+  target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-mtune=skylake>)
 endif()
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 

@@ -35,9 +35,9 @@ void detect() {
   caches = {std::clamp<Index>(caches.l1, usual.l1, usual.l2 / 4), usual.l2,
             most(caches.l3, usual.l3)};
   this_machine = {{capped(detect_cpu())}, caches, online_cores(), {}};
-  for (int type = 1; type < kTypeCount; ++type) {
-    this_machine.best[type] =
-        find_first(kMatmulTiers, static_cast<Type>(type), *this_machine.cpu_data).kernel;
+  for (uint32_t code = 0; code < std::size(this_machine.best); ++code) {
+    this_machine.best[code] =
+        find_first(kMatmulTiers, matmul_type_of(code), *this_machine.cpu_data).kernel;
   }
 }
 

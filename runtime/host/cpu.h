@@ -14,8 +14,9 @@ CpuBits detect_cpu();
 struct Machine {
   uint64_t cpu_data[IREE_UK_CPU_DATA_WORDS];
   Caches caches;
-  Index cores;                     // that are online
-  const Kernel* best[kTypeCount];  // of kMatmulTiers, which spares small products the search
+  Index cores;  // that are online
+  // Of kMatmulTiers, by the type's code in the flags. It spares small products the search.
+  const Kernel* best[IREE_UK_FLAG_MMT4D_TYPE_MASK + 1];
 };
 
 // Null until detect_machine has run, which spares later calls a call.

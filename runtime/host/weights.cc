@@ -20,13 +20,14 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
     if (const Status status = check_rhs(flags, b, k, n, kSingle, kSingle, read)) return status;
   }
 
-  // As for one row of a b that no kernel could read in place.
-  ukrt_matmul_params_t one_row = {};
-  one_row.m = 1;
-  one_row.n = n;
-  one_row.k = k;
+  // As for one strip of rows, and a b that no kernel could read in place.
+  ukrt_matmul_params_t p = {};
+  p.a.column_stride = 1;
+  p.m = kOneBlockRows;
+  p.n = n;
+  p.k = k;
   const CpuBits cpu = cpu_or_this(cpu_data);
-  const Kernel& kernel = *select_kernel(one_row, *find_first(kMatmulTiers, type, cpu).kernel, cpu);
+  const Kernel& kernel = *select_kernel(p, *find_first(kMatmulTiers, type, cpu).kernel, cpu);
   const Index steps = ceil_div(k, kernel.kr);
   Index nibbles = 0;
   if (__builtin_mul_overflow(steps, align_up(n, lanes_of(kernel)), &nibbles) ||
@@ -45,13 +46,14 @@ int ukrt_weights_create(uint32_t flags, ukrt_matrix_t b, Index k, Index n, const
              cpu);
   if (has_sums) {  // a row of ones times the weights
     const uint16_t one = 1;
-    one_row.a = {&one, 0, 0};
-    one_row.out = {tiles + tile_bytes, 0, 1};
-    one_row.flags = traits_of(type).flags | IREE_UK_FLAG_LITERAL_STRIDES;
-    one_row.threads = 1;
-    one_row.weights = made;
-    one_row.cpu_data = cpu_data;
-    if (const Status status = ukrt_matmul(&one_row)) return release_long_lived(made), status;
+    p.a = {&one, 0, 0};
+    p.m = 1;
+    p.out = {tiles + tile_bytes, 0, 1};
+    p.flags = traits_of(type).flags | IREE_UK_FLAG_LITERAL_STRIDES;
+    p.threads = 1;
+    p.weights = made;
+    p.cpu_data = cpu_data;
+    if (const Status status = ukrt_matmul(&p)) return release_long_lived(made), status;
   }
   *weights = made;
   return kOk;

@@ -4,6 +4,7 @@
 
 #include "runtime/kernel/dot_loop.h"
 #include "runtime/kernel/strip.h"
+#include "runtime/move/transpose_words.h"
 
 namespace ukrt {
 namespace {
@@ -24,8 +25,8 @@ UKRT_INLINE void each_strip(const Job& job, const Byte* rhs, Index rhs_step, Byt
                             const Byte* bias, Byte* out, const int32_t* excess, Run run) {
   const Byte* lhs = job.lhs.data;
   for (Index left = S.packs || S.rows < kLowestEvenStrip ? 1 : job.strips;;) {
-    run(Cursor{lhs, job.lhs.row, job.lhs.row, 4, rhs, job.rhs.tile, rhs_step, pack_to, job.ahead,
-               bias, job.n_rest},
+    run(Cursor{lhs, job.lhs.row, job.lhs.row, S.depth == 1 ? job.lhs.step : 4, rhs, job.rhs.tile,
+               rhs_step, pack_to, job.ahead, bias, job.n_rest},
         out, excess);
     if (--left == 0) return;
     lhs += S.rows * job.lhs.row;
@@ -97,7 +98,7 @@ consteval Kernels<1> panel_kernel(Type type, Element lhs, Indices<Rows...> /*row
   constexpr Shape kTallest = whole_panel<Op, Depth>(kPanelRows, Plain, true);
   Kernels<1> row = kernel_row(type, lhs, kTallest.n0, Depth,
                               Strip{run_panels<Op, whole_panel<Op, Depth>(Rows + 1, Plain)>,
-                                    nullptr, Rows + 1, 1, true}...);
+                                    nullptr, Rows + 1, 1, true, Rows + 1 >= kLowestEvenStrip}...);
   row.at->layout = Plain ? Layout::kRows : Layout::kPacked;
   row.at->lanes = Op::kLanes;
   if constexpr (Plain || kWidens<Op>) row.at->run_and_pack = run_panels<Op, kTallest>;
@@ -111,9 +112,22 @@ consteval auto any_size(Type type, Element lhs) {
   Kernels<1> repacked = panel_kernel<WideOp, Depth, false>(type, lhs, indices<kPanelRows>());
   repacked.at->layout = Layout::kRepacked;
   repacked.at->rhs_tile_bytes = 4 * repacked.at->nr;
-  return join(panel_kernel<Op, Depth, false>(type, lhs, indices<kPanelRows>()),
-              panel_kernel<Op, Depth, true>(type, lhs, indices<kPanelRows>()),
-              dot_kernel<DotOp, 1, 2, 3, 4, 5, kPanelRows>(type), repacked);
+  auto rows = join(panel_kernel<Op, Depth, false>(type, lhs, indices<kPanelRows>()),
+                   panel_kernel<Op, Depth, true>(type, lhs, indices<kPanelRows>()),
+                   dot_kernel<DotOp, 1, 2, 3, 4, 5, kPanelRows>(type), repacked);
+  // The last three strips share the shortfall, since low ones wait for L2.
+  for (Kernel& row : rows.at) {
+    for (Index left = kPanelRows + 1; left <= kMostRows; ++left)
+      row.tallest[left - 1] = static_cast<uint8_t>(ceil_div(left, ceil_div(left, kPanelRows)) - 1);
+  }
+  using Simd = typename Op::Simd;
+  if constexpr (kWidens<Op>) {
+    rows.at[static_cast<int>(Layout::kRepacked)].transpose_words =
+        WordTransposer<Simd, typename Op::Rhs>::run;
+  } else {
+    for (Kernel& row : rows.at) row.transpose_words = WordTransposer<Simd, AsWords<Simd>>::run;
+  }
+  return rows;
 }
 
 template <class Op>

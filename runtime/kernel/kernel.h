@@ -11,7 +11,7 @@ namespace ukrt {
 //
 // A kernel is given one strip of it at a time: m0 rows, all the way across.
 struct Job {
-  struct {
+  struct Lhs {
     const Byte* data;
     Index tile, step, row;
   } lhs;
@@ -34,9 +34,10 @@ struct Job {
   const Byte* last_rhs = nullptr;  // the last columns, which may be packed narrower than a tile
   Index last_step = 0;
   Index ahead = 0;             // each load of rhs prefetches this far past itself
+  Index lhs_ahead = 0;         // and each cache line of a row-major lhs, if this is not zero
   Byte* pack_to = nullptr;     // where run_and_pack leaves the rhs
   const Byte* bias = nullptr;  // 32 bits for each column, to add last
-  Index strips = 1;  // of m0 rows, one below another; more only if a kernel has outer products
+  Index strips = 1;            // of m0 rows, one below another; more only if the Strip repeats
 };
 
 // How a kernel reads its rhs: as packed tiles, or where it lies with contiguous rows or columns.
@@ -55,8 +56,9 @@ struct Strip {
   StripFunction run;
   TileFunction run_tile;  // gives the same bits; may be null
   uint8_t rows;
-  uint8_t tiles;   // that one register block spans
-  bool can_pause;  // storing the sums and resuming from them changes no bit
+  uint8_t tiles;         // that one register block spans
+  bool can_pause;        // storing the sums and resuming from them changes no bit
+  bool repeats = false;  // it takes several strips in one call
 };
 
 constexpr int kMostRows = 16;
@@ -67,9 +69,10 @@ struct Kernel {
   uint8_t mr, nr;  // the tallest strip, and a tile's columns
   uint8_t nr_shift, kr_shift;
   uint8_t lhs_bytes, rhs_nibbles, out_bytes;  // of an element
-  Element lhs;                                // the type's own, or a wider one
-  uint16_t kr;                                // a step's depth
-  uint16_t lhs_row_bytes, rhs_tile_bytes;     // in one step
+  uint8_t a_bytes;  // of one of a whole matmul's `a`, before it is widened or quantised
+  Element lhs;      // the type's own, or a wider one
+  uint16_t kr;      // a step's depth
+  uint16_t lhs_row_bytes, rhs_tile_bytes;  // in one step
   Layout layout;
   // 0 if it takes only whole tiles and steps. Else it takes any size, and a last packed tile is
   // only as many vectors of this many columns wide as it needs.
@@ -80,6 +83,10 @@ struct Kernel {
   uint8_t wider_bit;  // with this bit of cpu_data, if any, it beats the narrower rows before it
   Strip strips[kMostStrips];
   StripFunction run_and_pack;  // mr rows, which also pack the rhs; may be null
+  // Null unless each column of a step is a 32-bit word. It packs contiguous lines of `bytes` into
+  // panels `width` lines wide, a word from each in turn, and pads with zeros as `lanes` says.
+  void (*transpose_words)(const Byte* from, Index apart, Index lines, Index bytes, Byte* to,
+                          Index width);
 };
 
 namespace {
@@ -95,7 +102,10 @@ constexpr int kPanelRows = 6;
 // The most strips in one call. Their lhs is read again for the last columns, and should be in L1.
 constexpr Index kMostStripsAtOnce = 16;
 
-// With a last, partial one.
+// Both count a last, partial one.
+constexpr Index steps_in(const Kernel& kernel, Index k) {
+  return (k + kernel.kr - 1) >> kernel.kr_shift;
+}
 constexpr Index steps_of(const Job& job) { return job.k + (job.k_rest != 0 ? 1 : 0); }
 
 constexpr const Strip& strip_for(const Kernel& kernel, Index rows) {

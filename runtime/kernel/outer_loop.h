@@ -2,41 +2,13 @@
 // the instructions.
 #pragma once
 
+#include "runtime/kernel/edge.h"
 #include "runtime/kernel/panel_reader.h"
 #include "runtime/kernel/round.h"
 #include "runtime/kernel/staging.h"
 
 namespace ukrt {
 namespace {
-
-// Adds and stores the last vector of each row of a ragged block, which begins at column `first`.
-template <class Op>
-UKRT_INLINE void finish_edge(const Job& job, const Byte* bias, Byte* out,
-                             const typename Op::Acc* sums, int rows, Index first) {
-  const Index lanes = job.n_rest - first, row = job.out.row;
-  const bool accumulate = job.accumulate;
-  with_output_size<Op>(job, [&]<int Bytes>() UKRT_ALWAYS {
-    Byte* to = out + first * Bytes;
-    const auto put = [&](typename Op::Acc sum) UKRT_ALWAYS {
-      if (accumulate) sum = Op::add(sum, Op::template load_part<Bytes>(to, lanes));
-      if (bias != nullptr) sum = Op::add(sum, Op::template load_part<4>(bias + first * 4, lanes));
-      Op::template store_part<Bytes>(to, lanes, sum);
-      to += row;
-    };
-    UKRT_UNROLL
-    for (int i = 0; i < kPanelRows; ++i) {
-      if (i < rows) put(sums[i]);
-    }
-  });
-}
-
-// Without masks that is many branches, so all of an op's blocks share one copy.
-template <class Op>
-__attribute__((noinline)) void finish_edge_apart(const Job& job, const Byte* bias, Byte* out,
-                                                 const typename Op::Acc* sums, int rows,
-                                                 Index first) {
-  finish_edge<Op>(job, bias, out, sums, opaque(rows), opaque(first));
-}
 
 template <IsOp Op, Shape S>
 class OuterLoop {
@@ -79,12 +51,7 @@ class OuterLoop {
     each_output(job, out, out_fragment, [&]<int Bytes>(int i, int j, const Place& to) UKRT_ALWAYS {
       store_output<Bytes>(to, sums[0][i][j]);
     });
-    if constexpr (S.ragged) {
-      if constexpr (Op::Simd::kMasksAll)
-        finish_edge<Op>(job, at.bias, out, edge, S.rows, kWhole * Op::kCols);
-      else
-        finish_edge_apart<Op>(job, at.bias, out, edge, S.rows, kWhole * Op::kCols);
-    }
+    if constexpr (S.ragged) store_edge<Op>(job, at.bias, out, edge, kWhole * Op::kCols);
   }
 
  private:
@@ -164,8 +131,12 @@ class OuterLoop {
     // Low strips wait on their loads, and idle prefetches would take turns from those.
     constexpr bool kReadBound = S.rows < kLowestEvenStrip && !S.ragged;
     const Index rounds = job.k & -S.chains;
-    if constexpr (kAcross == 1 && S.rows >= kLowestEvenStrip && Op::kLanes > 4) {
-      run_pairs_of_steps<Op, S>(sums, at, job.k);
+    constexpr bool kPairs = kAcross == 1 && S.rows >= kLowestEvenStrip && Op::kLanes > 4;
+    if (kPairs && at.lhs_step == 4 && job.k > 1) {
+      if constexpr (kPairs) {
+        at.columns <= Op::kLanes / 2 ? run_pairs_of_steps<Op, S, 1>(sums, at, job.k)
+                                     : run_pairs_of_steps<Op, S, 2>(sums, at, job.k);
+      }
     } else if (kReadBound && job.k == kUnrolledSteps) {
       each_of<kUnrolledSteps / S.chains, S.chains>([&](int, int chain) {
         step<Op>(sums[chain], at);
@@ -174,8 +145,18 @@ class OuterLoop {
     } else if (kReadBound && at.ahead == 0) {
       at.fetches = false;
       run_steps<Op, false>(sums, at, rounds);
-    } else {
+    } else if (kReadBound || S.packs) {
       run_steps<Op, false>(sums, at, rounds);
+    } else {
+      for (Index left = rounds, count = left; left > 0; left -= count) {
+        if (job.lhs_ahead != 0) {
+          each_of<S.rows, 1>([&](int i, int) {
+            __builtin_prefetch(at.lhs + job.lhs_ahead + i * at.lhs_row, 0, 2);
+          });
+          count = least(left, kCacheLine / 4);
+        }
+        run_steps<Op, false>(sums, at, count);
+      }
     }
     if (rounds != job.k) step<Op>(sums[0], at);
     if constexpr (S.depth > 1) {

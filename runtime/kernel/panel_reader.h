@@ -53,35 +53,40 @@ UKRT_INLINE void read_panel(typename Op::Words (&rhs)[Vectors], Cursor& at) {
   if (S.packs) at.pack_to += sizeof(rhs);
 }
 
-template <int Lanes, int Odd>
+template <int Lanes, int Odd, int Vectors>
 constexpr int unzipped(int i) {
-  return i / 4 * 4 + i % 2 * 2 + Odd + i % 4 / 2 * Lanes;
+  return Vectors == 1 ? 2 * i % Lanes + Odd : i / 4 * 4 + i % 2 * 2 + Odd + i % 4 / 2 * Lanes;
 }
 
 // A block one vector wide would load a word of lhs for each multiply-add. This loads two steps'
 // words at once, and keeps the two chains of sums, which must be zero, zipped together meanwhile.
-template <class Op, Shape S>
+// If the columns fill only half of a vector, the zipped chains fit one.
+template <class Op, Shape S, int Vectors>
 UKRT_INLINE void run_pairs_of_steps(typename Op::Acc (&sums)[2][S.rows][1], Cursor& at,
                                     Index steps) {
   using Words = typename Op::Words;
+  constexpr int kLanes = Op::kLanes;
   UKRT_NO_UNROLL
-  for (Index pairs = steps >> 1; pairs > 0; --pairs, at.lhs += 2 * at.lhs_step) {
+  for (Index pairs = steps >> 1; pairs > 0; --pairs, at.lhs += 8) {
     Words rhs[2][1];
     each_of<2, 1>([&](int step, int) {
       read_panel<Op, S>(rhs[step], at);
       at.rhs += at.rhs_step;
     });
-    zip_in_groups(rhs[0][0], rhs[1][0]);
+    if constexpr (Vectors == 1)
+      rhs[0][0] = shuffle<kLanes, zipped<kLanes, 0, 1>>(rhs[0][0], rhs[1][0]);
+    else
+      zip_in_groups(rhs[0][0], rhs[1][0]);
     each_of<S.rows, 1>([&](int i, int) {
       const auto lhs = splat<Words>(load<double>(at.lhs + i * at.lhs_row));
-      sums[0][i][0] = Op::mac(sums[0][i][0], lhs, rhs[0][0]);
-      sums[1][i][0] = Op::mac(sums[1][i][0], lhs, rhs[1][0]);
+      each_of<Vectors, 1>(
+          [&](int v, int) { sums[v][i][0] = Op::mac(sums[v][i][0], lhs, rhs[v][0]); });
     });
   }
   each_of<S.rows, 1>([&](int i, int) {
-    const auto low = sums[0][i][0];
-    sums[0][i][0] = shuffle<Op::kLanes, unzipped<Op::kLanes, 0>>(low, sums[1][i][0]);
-    sums[1][i][0] = shuffle<Op::kLanes, unzipped<Op::kLanes, 1>>(low, sums[1][i][0]);
+    const auto low = sums[0][i][0], high = sums[Vectors - 1][i][0];
+    sums[0][i][0] = shuffle<kLanes, unzipped<kLanes, 0, Vectors>>(low, high);
+    sums[1][i][0] = shuffle<kLanes, unzipped<kLanes, 1, Vectors>>(low, high);
   });
 }
 

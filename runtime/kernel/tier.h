@@ -121,6 +121,7 @@ consteval Kernels<1> kernel_row(Type type, Element lhs, int nr, int kr, Strips..
   row.kr = static_cast<uint16_t>(1 << (row.kr_shift = static_cast<uint8_t>(floor_log2(kr))));
   require(row.nr == nr && row.kr == kr);  // jobs are cut by shifts
   row.lhs_bytes = bits_of(lhs) / 8;
+  row.a_bytes = is_block(lhs) ? 4 : traits.lhs_bits / 8;
   row.rhs_nibbles = traits.rhs_bits / 4;
   row.out_bytes = traits.out_bits / 8;
   const bool blocks = is_block(lhs);

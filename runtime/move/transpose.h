@@ -22,18 +22,9 @@ constexpr int transposed_by_16(int i) {
   return i / 16 * 16 + transposed<Rows, 16 / Rows>(i % 16);
 }
 
-// Transposes Count rows of one vector each. Wide vectors shuffle small elements cheaply only within
-// each 16 bytes, so those first get the elements that will end up in them.
+// The same as zip_in_groups, for Count vectors.
 template <class Vectors, class V, int Count>
-UKRT_INLINE void interleave_rows(V (&rows)[Count]) {
-  constexpr int kGroups = sizeof(V) / 16;
-  using Pieces = Vec<Chunk<16 / Count>, kGroups * Count>;
-  UKRT_UNROLL
-  for (V& row : rows) {
-    const auto pieces = bits_as<Pieces>(row);
-    row = Vectors::settled(
-        bits_as<V>(shuffle<kGroups * Count, transposed<Count, kGroups>>(pieces, pieces)));
-  }
+UKRT_INLINE void zip_all_in_groups(V (&rows)[Count]) {
   UKRT_UNROLL
   for (int round = 1; round < Count; round *= 2) {
     V next[Count];
@@ -46,6 +37,21 @@ UKRT_INLINE void interleave_rows(V (&rows)[Count]) {
     UKRT_UNROLL
     for (int i = 0; i < Count; ++i) rows[i] = Vectors::settled(next[i]);
   }
+}
+
+// Transposes Count rows of one vector each. Wide vectors shuffle small elements cheaply only within
+// each 16 bytes, so those first get the elements that will end up in them.
+template <class Vectors, class V, int Count>
+UKRT_INLINE void interleave_rows(V (&rows)[Count]) {
+  constexpr int kGroups = sizeof(V) / 16;
+  using Pieces = Vec<Chunk<16 / Count>, kGroups * Count>;
+  UKRT_UNROLL
+  for (V& row : rows) {
+    const auto pieces = bits_as<Pieces>(row);
+    row = Vectors::settled(
+        bits_as<V>(shuffle<kGroups * Count, transposed<Count, kGroups>>(pieces, pieces)));
+  }
+  zip_all_in_groups<Vectors>(rows);
 }
 
 // Transposes a matrix that fills Count vectors. Zipping its two halves together moves the top bit

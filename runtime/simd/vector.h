@@ -104,14 +104,15 @@ UKRT_INLINE V fold_lanes(V v) {
 // Lane i is the total of vectors[i % Count], for 2 or 4 vectors of 32-bit lanes, which it spoils.
 template <class V, int Count>
 UKRT_INLINE V totals_of(V (&vectors)[Count]) {
-  UKRT_UNROLL
-  for (int half = Count / 2; half > 0; half /= 2) {
-    UKRT_UNROLL
-    for (int j = 0; j < half; ++j) {
-      zip_in_groups(vectors[j], vectors[j + half]);
-      vectors[j] += vectors[j + half];
-    }
+  const auto add_pair = [](V& a, V& b) UKRT_ALWAYS {
+    zip_in_groups(a, b);
+    a += b;
+  };
+  if constexpr (Count == 4) {
+    add_pair(vectors[0], vectors[2]);
+    add_pair(vectors[1], vectors[3]);
   }
+  add_pair(vectors[0], vectors[1]);
   return fold_lanes<Count>(vectors[0]);
 }
 
