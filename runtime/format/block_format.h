@@ -26,10 +26,7 @@ using CodeBook = int8_t[16];
 // less the terms that a format lacks. A tile is one block of N0 columns. It holds each of these
 // fields for all its columns in turn, and then the next:
 //
-//   for each group, planes of four bytes    Eight bits: the codes in order. Else byte k has the low
-//                                           four bits of codes k and k + 16, and then each plane of
-//                                           high bits has those of 4p + l in byte l, lowest p
-//                                           first.
+//   for each group, `bits` planes of four bytes, which hold its codes as for_each_piece says
 //   d, dmin, every s, every m
 struct BlockFormat {
   enum Scale : uint8_t {
@@ -68,6 +65,27 @@ struct BlockFormat {
 };
 
 namespace {
+
+// Some bits of the four codes of a quad, which is four consecutive k. Each code's are in its own
+// byte of the plane, `shift` places too high.
+struct Piece {
+  int plane, shift;
+  uint32_t mask;  // of a code
+};
+
+// The first quads are the low bits of a plane each, so one mask decodes them. The others take the
+// planes' top bits in turn.
+template <class Visit>
+UKRT_INLINE constexpr void for_each_piece(int bits, int quad, Visit visit) {
+  if (quad < bits) return visit(Piece{quad, 0, (1U << bits) - 1});
+  const int spare = 8 - bits, first = (quad - bits) * bits;
+  UKRT_UNROLL
+  for (int i = 0; i < 3; ++i) {  // no code is in more
+    const int plane = first / spare + i, at = plane * spare - first;
+    const uint32_t mask = ((1U << spare) - 1) << (at + 8) >> 8 & ((1U << bits) - 1);
+    if (mask != 0) visit(Piece{plane, bits - at, mask});
+  }
+}
 
 constexpr CodeBook kNonLinear = {-127, -104, -83, -65, -49, -35, -22, -10,
                                  1,    13,   25,  38,  53,  69,  89,  113};

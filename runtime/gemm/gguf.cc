@@ -25,14 +25,18 @@ class BitMoves {
   }
 
  private:
-  // Its scale and minimum, a fifth bit for each weight, and then the planes as they are packed.
+  // Its scale and minimum, a fifth bit for each weight, and then nibbles or bytes.
   constexpr void small_block() {
     const int header = format_.packed_bytes() - format_.d_at();
     for (int i = 0; i < header; ++i) move(i, 0, format_.d_at() + i, 0, 0xFF);
-    const int high_bytes = format_.bits == 5 ? 4 : 0;
-    for (int k = 0; k < 8 * high_bytes; ++k) move(header, k, 16 + k % 4, k / 4, 1);
-    for (int i = 0; i < format_.d_at() - high_bytes; i += 4)
-      move(header + high_bytes + i, 0, i, 0, ~0U);
+    if (format_.bits != 5) {
+      for (int i = 0; i < format_.d_at(); i += 4) move(header + i, 0, i, 0, ~0U);
+      return;
+    }
+    for (int k = 0; k < 32; ++k)
+      move_codes(0, k / 4, 8 * header + k - 4 - k % 4 * 8, 0x10U << k % 4 * 8);
+    for (int quad = 0; quad < 8; ++quad)
+      move_codes(0, quad, 8 * (header + 4 + quad % 4 * 4) + quad / 4 * 4, 0x0F0F0F0F);
   }
 
   // d, dmin, 12 bytes of six-bit scales and minimums, fifth bits, and nibbles of pairs of groups.
@@ -73,14 +77,22 @@ class BitMoves {
   // These take a group's bits from the same place in each of 32 bytes.
   constexpr void nibbles(int group, int from, int shift) {
     for (int quad = 0; quad < 8; ++quad)
-      move(from + 4 * quad, shift, 4 * (group * format_.bits + quad % 4), quad / 4 * 4, 0x0F0F0F0F);
+      move_codes(group, quad, 8 * (from + 4 * quad) + shift, 0x0F0F0F0F);
   }
   constexpr void high_bits(int group, int from, int shift) {
-    const int count = format_.bits - 4;
-    for (int quad = 0; quad < 8 && count > 0; ++quad) {
-      move(from + 4 * quad, shift, 4 * (group * format_.bits + 4 + quad * count / 8),
-           quad * count % 8, ((1U << count) - 1) * 0x01010101U);
-    }
+    for (int quad = 0; quad < 8; ++quad)
+      move_codes(group, quad, 8 * (from + 4 * quad) + shift - 4, 0xF0F0F0F0);
+  }
+
+  // The bits of `mask` in a quad's codes, which would be a word from this bit of the block.
+  constexpr void move_codes(int group, int quad, int from_bit, uint32_t mask) {
+    for_each_piece(format_.bits, quad, [&](Piece piece) {
+      const uint32_t bits = mask & piece.mask * 0x01010101U;
+      if (bits == 0) return;
+      const int low = __builtin_ctz(bits);
+      move(0, from_bit + low, 4 * (group * format_.bits + piece.plane), piece.shift + low,
+           bits >> low);
+    });
   }
 
   constexpr void move(int from, int from_bit, int to, int to_bit, uint32_t mask) {
@@ -89,7 +101,7 @@ class BitMoves {
   }
 
   BlockFormat format_;
-  Move moves_[136] = {};
+  Move moves_[176] = {};
   size_t count_ = 0;
 };
 
@@ -97,15 +109,15 @@ constexpr auto kMoves = []<int... I>(Indices<I...>) {
   return Table<BitMoves, kBlockFormatCount>{{BitMoves(kBlockFormats[I])...}};
 }(indices<kBlockFormatCount>());
 
-// One block of one column, in words, with room for a word that begins in its last byte.
+// One block of one column, in words, with room for eight bytes that begin in its last byte.
 using Words = Table<uint32_t, 56>;
 
 Words moved(const Words& from, Element element, uint16_t BitMoves::Move::* source,
             uint16_t BitMoves::Move::* target) {
   Words to = {};
   for (const BitMoves::Move& move : kMoves.at[block_index(element)]) {
-    const uint32_t word = load<uint32_t>(reinterpret_cast<const Byte*>(&from) + move.*source / 8);
-    const uint64_t bits = uint64_t{word >> move.*source % 8 & move.mask} << move.*target % 32;
+    const auto word = load<uint64_t>(reinterpret_cast<const Byte*>(&from) + move.*source / 8);
+    const uint64_t bits = (word >> move.*source % 8 & move.mask) << move.*target % 32;
     to.at[move.*target / 32] |= static_cast<uint32_t>(bits);
     if (bits >> 32 != 0) to.at[move.*target / 32 + 1U] |= static_cast<uint32_t>(bits >> 32);
   }

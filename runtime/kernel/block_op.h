@@ -28,12 +28,12 @@ struct BlockScaledOp : OpDefaults {
   static UKRT_INLINE Acc load_out(const Byte* at, Index /*row*/) { return load<Acc>(at); }
   static UKRT_INLINE void store_out(Byte* at, Index /*row*/, Acc sum) { store(at, sum); }
 
-  // A quad is four consecutive k. In this order each plane of nibbles is used twice in a row.
+  // In this order each plane of nibbles is used twice in a row.
   static constexpr Index quad_of(Index turn) {
-    return kFormat.bits == 8 || kFormat.halves() == 2 ? turn : turn / 2 + turn % 2 * 4;
+    return kFormat.bits == 4 ? turn / 2 + turn % 2 * 4 : turn;
   }
   static UKRT_INLINE Words load_plane(const Byte* at, Index quad) {
-    return load<Words>(at + (kFormat.bits == 8 ? quad : quad % 4) * kPlaneBytes);
+    return load<Words>(at + quad % kFormat.bits * kPlaneBytes);
   }
   static UKRT_INLINE Words weights_in(Words plane, Index quad) {
     constexpr uint8_t kAdded = kSigned ? Dot::kOffset : 0;
@@ -49,13 +49,12 @@ struct BlockScaledOp : OpDefaults {
     return codes;
   }
   static UKRT_INLINE Words load_quad(const Byte* at, Index quad) {
-    const Words low = weights_in(load_plane(at, quad), quad);
-    constexpr uint32_t kHighBits = kFormat.bits % 4;
-    if constexpr (kHighBits == 0) return low;
-    const Words high = load<Words>(at + (4 + quad * kHighBits / 8) * kPlaneBytes);
-    const auto place = static_cast<uint32_t>(quad) * kHighBits % 8;
-    const Words moved = place < 4 ? high << (4 - place) : high >> (place - 4);
-    return low | (moved & ((1U << kHighBits) - 1) * 0x10101010U);
+    if constexpr (8 % kFormat.bits == 0) return weights_in(load_plane(at, quad), quad);
+    Words codes = {};
+    for_each_piece(kFormat.bits, static_cast<int>(quad), [&](Piece piece) UKRT_ALWAYS {
+      codes |= load_plane(at, piece.plane) >> piece.shift & piece.mask * 0x01010101U;
+    });
+    return codes;
   }
 
   // What the weights' offset adds to a sum, negated.

@@ -121,9 +121,16 @@ class OuterLoop {
     }
     if constexpr (HasBulk<Op>) {
       run_steps<Op>(sums, at, steps);
+    } else if constexpr (Op::kTurns > 0) {
+      // A group is as much work as kStepsPerFetch steps of the other types.
+      Index group = 0;
+      while_fetching<1>(job, steps * Op::kFormat.groups(), [&](Index count) {
+        UKRT_NO_UNROLL
+        for (; count > 0; --count) add_group(sums[0], at, group);
+      });
     } else {
-      while_fetching<kStepsPerFetch / (Op::kTurns > 0 ? 8 : 1)>(
-          job, steps, [&](Index count) { run_steps<Op>(sums, at, count); });
+      while_fetching<kStepsPerFetch>(job, steps,
+                                     [&](Index count) { run_steps<Op>(sums, at, count); });
     }
   }
 
@@ -221,8 +228,8 @@ class OuterLoop {
     });
   }
 
-  // Adds one group of a block-scaled step.
-  static UKRT_INLINE void add_group(Sums& sums, const Cursor& block, Index group) {
+  // Adds one group of a block-scaled step, and moves on to the next.
+  static UKRT_INLINE void add_group(Sums& sums, Cursor& block, Index& group) {
     constexpr Index kGroups = Op::kFormat.groups(), kShare = Op::kTileBytes / kGroups;
     if constexpr (S.lookahead > 0)
       prefetch_rhs<kShare>(block.rhs + group * kShare, block.rhs_tile, 0);
@@ -233,6 +240,8 @@ class OuterLoop {
     constexpr int kHalves = Op::kFormat.halves();
     UKRT_UNROLL
     for (int half = 0; half < kHalves; ++half) {
+      // Or GCC keeps what both halves load, and spills their sums instead.
+      if (kHalves > 1) at.lhs = opaque(at.lhs), at.rhs = opaque(at.rhs);
       typename Op::Sum exact[S.rows][kAcross];
       each([&](int i, int j) { exact[i][j] = Op::begin(lhs_of(i), at.lhs_row, half); });
       UKRT_UNROLL
@@ -245,19 +254,17 @@ class OuterLoop {
         sums[i][j] = Op::fold(sums[i][j], exact[i][j], lhs_of(i), at.lhs_row, half, by);
       });
     }
+    if (kGroups > 1 && ++group < kGroups) return;
+    group = 0;
+    block.lhs += block.lhs_step;
+    block.rhs += block.rhs_step;
   }
 
   template <class StepOp>
   static UKRT_INLINE void step(Sums& sums, Cursor& at, int turn = 0) {
-    if constexpr (StepOp::kTurns > 0) {
-      constexpr Index kGroups = Op::kFormat.groups();
-      UKRT_NO_UNROLL
-      for (Index group = 0; group < kGroups; ++group) add_group(sums, at, group);
-    } else {
-      if constexpr (S.lookahead > 0)
-        prefetch_rhs<StepOp::kSteps * tile_bytes<Op, S>()>(at.rhs, at.rhs_tile, turn);
-      multiply<StepOp>(sums, at, at.lhs_step, at.rhs_step);
-    }
+    if constexpr (S.lookahead > 0)
+      prefetch_rhs<StepOp::kSteps * tile_bytes<Op, S>()>(at.rhs, at.rhs_tile, turn);
+    multiply<StepOp>(sums, at, at.lhs_step, at.rhs_step);
     at.lhs += StepOp::kSteps * at.lhs_step;
     at.rhs += StepOp::kSteps * at.rhs_step;
   }

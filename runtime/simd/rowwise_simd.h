@@ -42,38 +42,47 @@ void narrow_row(Element half, const Byte* from, Byte* to, Index count) {
   });
 }
 
+constexpr auto kLarger = [](auto a, auto b) UKRT_ALWAYS { return a < b ? b : a; };
+
+// Four blocks share their reductions, and hide each other's latency.
 template <class Simd>
 void quantise_row(Element value, const Byte* from, Byte* to, Index to_step, Index blocks) {
   using Ints = typename Simd::Ints;
   constexpr int kVectors = IREE_UK_BLOCK_DEPTH / Simd::kLanes;
-  constexpr auto larger = [](auto a, auto b) { return a < b ? b : a; };
-  for (Index block = 0; block < blocks; ++block) {
-    typename Simd::Words values[kVectors];
-    Ints sizes{};  // as integers, NaN is larger than infinity
-    UKRT_UNROLL
-    for (auto& vector : values) {
-      const bool wide = value == Element::kF32;
-      vector = wide ? load<typename Simd::Words>(from)
-                    : Bf16<Simd>::widen(load<typename Simd::Halves>(from));
-      from += Simd::kLanes * (wide ? 4 : 2);
-      sizes = larger(sizes, Simd::ints(vector & 0x7FFFFFFFU));
-    }
-    const int32_t largest = reduce(sizes, larger);
-    const bool finite = largest < 0x7F800000;
-    Byte* const at = to + block * to_step;
-    Ints sums{};
-    UKRT_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
+  const bool wide = value == Element::kF32;
+  const auto values_of = [&](Index block, int v) UKRT_ALWAYS {
+    const Index at = block * IREE_UK_BLOCK_DEPTH + v * Simd::kLanes;
+    return wide ? load<typename Simd::Words>(from + 4 * at)
+                : Bf16<Simd>::widen(load<typename Simd::Halves>(from + 2 * at));
+  };
+  for (Index first = 0; first < blocks; first += 4) {
+    const Index count = least(blocks - first, 4);
+    Ints sizes[4] = {}, sums[4] = {};  // as integers, NaN is larger than infinity
+    each_of<4, kVectors>([&](int i, int v) {
+      if (i < count)
+        sizes[i] = kLarger(sizes[i], Simd::ints(values_of(first + i, v) & 0x7FFFFFFFU));
+    });
+    const Ints largest = totals_of<kLarger>(sizes);
+    const auto four = shuffle<4, counting_from<0>>(largest, largest);
+    const auto scales =
+        four < 0x7F800000 ? bits_as<Vec<float, 4>>(four) / 127.0F : __builtin_nanf("");
+    each_of<4, kVectors>([&](int i, int v) {
+      if (i >= count) return;
       // Dividing never overflows, as a reciprocal could. The addition rounds to nearest-even.
-      const auto shifted = Simd::floats(values[v]) / bits_as<float>(largest) * 127.0F + 0x1.8p23F;
-      const Ints rounded =
-          finite && largest != 0 ? Simd::ints(Simd::words(shifted) - 0x4B400000U) : Ints{};
-      store(at + v * Simd::kLanes, Simd::to_s8(rounded));
-      sums -= rounded;
-    }
-    store(at + offsetof(LhsBlock, scale),
-          finite ? bits_as<float>(largest) / 127.0F : __builtin_nanf(""));
-    store(at + offsetof(LhsBlock, negated_sum), reduce(sums, [](auto a, auto b) { return a + b; }));
+      const auto shifted =
+          Simd::floats(values_of(first + i, v)) / bits_as<float>(four[i]) * 127.0F + 0x1.8p23F;
+      const Ints rounded = four[i] != 0 && four[i] < 0x7F800000
+                               ? Simd::ints(Simd::words(shifted) - 0x4B400000U)
+                               : Ints{};
+      store(to + (first + i) * to_step + v * Simd::kLanes, Simd::to_s8(rounded));
+      sums[i] -= rounded;
+    });
+    const Ints negated_sums = totals_of(sums);
+    each_of<4, 1>([&](int i, int) {
+      if (i >= count) return;
+      store(to + (first + i) * to_step + offsetof(LhsBlock, scale), scales[i]);
+      store(to + (first + i) * to_step + offsetof(LhsBlock, negated_sum), negated_sums[i]);
+    });
   }
 }
 

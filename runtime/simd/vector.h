@@ -59,19 +59,6 @@ UKRT_INLINE V join_halves(Half low, Half high) {
     return bits_as<V>(shuffle<sizeof(V) / 8, counting_from<0>>(low, high));
 }
 
-// Combines all the lanes, half against half.
-template <class V, class Combine>
-UKRT_INLINE auto reduce(V v, Combine combine) {
-  constexpr int kHalf = kLanesOf<V> / 2;
-  if constexpr (kHalf <= 2) {
-    return combine(combine(v[0], v[1]), combine(v[2], v[3]));
-  } else {
-    return reduce(
-        combine(shuffle<kHalf, counting_from<0>>(v, v), shuffle<kHalf, counting_from<kHalf>>(v, v)),
-        combine);
-  }
-}
-
 template <int Lanes, int PerGroup, int Half>
 constexpr int zipped_in_groups(int i) {
   return i / PerGroup * PerGroup + Half * PerGroup / 2 + i % PerGroup / 2 + i % 2 * Lanes;
@@ -92,28 +79,32 @@ constexpr int across(int i) {
   return i ^ Distance;
 }
 
-// Adds together the lanes that are a multiple of Apart from each other. The farthest go first, so
-// that rotating the vector by Apart lanes changes no sum.
-template <int Apart, class V, int Distance = kLanesOf<V> / 2>
+constexpr auto kAdd = [](auto a, auto b) UKRT_ALWAYS { return a + b; };
+
+// Combines the lanes that are a multiple of Apart from each other. The farthest go first, so that
+// rotating the vector by Apart lanes changes no sum.
+template <int Apart, auto Combine = kAdd, class V, int Distance = kLanesOf<V> / 2>
 UKRT_INLINE V fold_lanes(V v) {
-  if constexpr (Distance >= Apart)
-    return fold_lanes<Apart, V, Distance / 2>(v + shuffle<kLanesOf<V>, across<Distance>>(v, v));
+  if constexpr (Distance >= Apart) {
+    return fold_lanes<Apart, Combine, V, Distance / 2>(
+        Combine(v, shuffle<kLanesOf<V>, across<Distance>>(v, v)));
+  }
   return v;
 }
 
 // Lane i is the total of vectors[i % Count], for 2 or 4 vectors of 32-bit lanes, which it spoils.
-template <class V, int Count>
+template <auto Combine = kAdd, class V, int Count>
 UKRT_INLINE V totals_of(V (&vectors)[Count]) {
-  const auto add_pair = [](V& a, V& b) UKRT_ALWAYS {
+  const auto merge = [](V& a, V& b) UKRT_ALWAYS {
     zip_in_groups(a, b);
-    a += b;
+    a = Combine(a, b);
   };
   if constexpr (Count == 4) {
-    add_pair(vectors[0], vectors[2]);
-    add_pair(vectors[1], vectors[3]);
+    merge(vectors[0], vectors[2]);
+    merge(vectors[1], vectors[3]);
   }
-  add_pair(vectors[0], vectors[1]);
-  return fold_lanes<Count>(vectors[0]);
+  merge(vectors[0], vectors[1]);
+  return fold_lanes<Count, Combine>(vectors[0]);
 }
 
 template <class V, class T, int... I>

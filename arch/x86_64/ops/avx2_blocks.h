@@ -81,14 +81,16 @@ struct LongTurnsOp : SignedOp<Format> {
   }
 };
 
-// Eight rows share each decoding of the weights. Their float sums wait in L1.
-template <class Op, int Format>
+// The float sums wait in L1. Eight rows share each decoding of the weights, unless that is so
+// cheap that two tiles gain more by sharing each load of the lhs, as they do for fewer rows.
+template <class Op, int Format, int FullTiles = 1>
 consteval auto block_strips() {
   constexpr auto few = [](int rows) {
-    return Shape{.n0 = 8, .rows = rows, .tiles = 1, .lookahead = 4096};
+    return Shape{.n0 = 8, .rows = rows, .tiles = 2, .lookahead = 2048};
   };
+  constexpr Shape kFull = {.n0 = 8, .rows = 8 / FullTiles, .tiles = FullTiles, .fetches = true};
   return block_kernel<Format>(8, strip<Op, few(1)>(), strip<Op, few(2)>(), strip<Op, few(4)>(),
-                              strip<Op, Shape{.n0 = 8, .rows = 8, .tiles = 1, .fetches = true}>());
+                              strip<Op, kFull, 8>());
 }
 
 consteval auto block_scaled_tiles() {
@@ -96,7 +98,7 @@ consteval auto block_scaled_tiles() {
     if constexpr (SignedOp<Format>::kSigned)
       return block_strips<SignedOp<Format>, Format>();
     else if constexpr (narrow_quads(kBlockFormats[Format]) >= SignedOp<Format>::kTurns)
-      return block_strips<NarrowSumsOp<Format>, Format>();
+      return block_strips<NarrowSumsOp<Format>, Format, 2>();
     else
       return block_strips<LongTurnsOp<Format>, Format>();
   });
