@@ -9,10 +9,10 @@ ukrt_freestanding_options(ukrt_any_size)
 target_compile_definitions(ukrt_any_size PRIVATE UKRT_ANY_SIZE)
 # A tier's file also holds the ops of its tiles, which this half leaves unused.
 target_compile_options(ukrt_any_size PRIVATE -Wno-unused)
-if(UKRT_IS_X86_64)  # GCC would copy small structs with `rep`, which takes as long as a small call
-  set_source_files_properties(gemm/arrange.cc gemm/product.cc gemm/source.cc api/iree_product.cc PROPERTIES COMPILE_OPTIONS
-    "$<$<CXX_COMPILER_ID:GNU>:-mtune=skylake>")
-endif()
+# Tuned for no x86 in particular, GCC clears small structs with `rep` and keeps spare integers in
+# vector registers. Both are slow on every core, and small products show it.
+set(ukrt_tuning $<$<AND:$<BOOL:${UKRT_IS_X86_64}>,$<CXX_COMPILER_ID:GNU>>:-mtune=icelake-server>)
+target_compile_options(ukrt_any_size PRIVATE ${ukrt_tuning})
 if(NOT UKRT_ARCH STREQUAL generic)
   add_subdirectory(${arch}/${UKRT_ARCH} ${PROJECT_BINARY_DIR}/arch/${UKRT_ARCH})
 endif()
@@ -40,6 +40,7 @@ add_library(ukrt_adapter OBJECT api/iree_adapter.cc api/iree_conv.cc)
 ukrt_freestanding_options(ukrt_adapter)
 add_library(ukrt_iree_product OBJECT api/iree_product.cc)
 ukrt_freestanding_options(ukrt_iree_product)
+target_compile_options(ukrt_iree_product PRIVATE ${ukrt_tuning})
 
 foreach(target ukrt_objects ukrt_any_size ukrt_struct_abi ukrt_adapter ukrt_iree_product)
   target_compile_options(${target} PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/local_libc.h)

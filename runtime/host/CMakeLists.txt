@@ -2,10 +2,7 @@ add_library(ukrt_host OBJECT cpu.cc os.cc share.cc thread_pool.cc weights.cc ../
             ../check/epilogue_call.cc ../check/matmul_call.cc ${arch}/${UKRT_ARCH}/detect.cc)
 ukrt_library_options(ukrt_host)
 # GCC pairs the stores of small structs through vector registers, which slows the smallest calls.
-target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
-if(UKRT_IS_X86_64)  # and it would clear them with `rep`, which takes as long as such a call
-  target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-mtune=skylake>)
-endif()
+target_compile_options(ukrt_host PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize> ${ukrt_tuning})
 target_link_libraries(ukrt_host PRIVATE ukrt_headers)
 
 find_package(Threads REQUIRED)
