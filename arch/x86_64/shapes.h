@@ -14,16 +14,23 @@ constexpr bool kPairsSteps = false;
 template <HasBulk Op>
 constexpr bool kPairsSteps<Op> = Op::Bulk::kSteps > 1;
 
+// Integer sums are the same in any order, so a lone tile may have more chains than a block.
+template <class Op>
+constexpr bool kIsExact = __is_same(typename Op::Acc, typename Op::Words);
+
 template <class Op, int Rows, int Tiles, int Chains>
 consteval Strip short_strip() {
-  // Four rows do too much for each byte for the core to run far enough ahead of memory. Ops that
-  // take two steps at once have no load to spare for it.
-  constexpr int kLookahead = Rows == 4 && Op::kLanes > 4 && !kPairsSteps<Op> ? 3584 : 0;
-  constexpr Shape kShape = {Op::kCols, Rows, Tiles, Chains, false, kLookahead};
+  // Four rows, or several narrow tiles, do too much for each byte for the core to run far enough
+  // ahead of memory. Ops that take two steps at once have no load to spare for it.
+  constexpr bool kLooksAhead =
+      (Rows == 4 || (Op::kLanes == 8 && Op::kLhsBytes < 4)) && Op::kLanes > 4 && !kPairsSteps<Op>;
+  constexpr Shape kShape = {Op::kCols, Rows,  Tiles,
+                            Chains,    false, kLooksAhead ? (Rows == 4 ? 3584 : 2048) : 0};
+  constexpr int kTileChains = kIsExact<Op> ? 8 / Rows : Chains;
   if constexpr (Rows > 1 && Op::kLanes > 4 && !HasBulk<Op>)
-    return strip<Op, kShape>(kWholeTile<Op, Rows, Chains>);
+    return strip<Op, kShape>(kWholeTile<Op, Rows, kTileChains>);
   else
-    return strip<Op, kShape>(run_dense_tile<Op, Shape{Op::kCols, Rows, 1, Chains}>);
+    return strip<Op, kShape>(run_dense_tile<Op, Shape{Op::kCols, Rows, 1, kTileChains}>);
 }
 
 // 32 registers: 24 sums, 3 rhs vectors and a broadcast.
@@ -44,8 +51,15 @@ template <class Op, int BlockTiles, class OneRowOp = Op>
 consteval auto tiles_of_8_rows(Type type, int k0) {
   constexpr Shape kFull = {
       .n0 = Op::kCols, .rows = BlockTiles == 1 ? 8 : 4, .tiles = BlockTiles, .fetches = true};
-  return kernel(type, Op::kCols, k0, short_strip<OneRowOp, 1, 1, 8>(), short_strip<Op, 2, 1, 4>(),
-                short_strip<Op, 4, 1, 2>(), strip<Op, kFull, 8>(kWholeTile<Op, 8>));
+  // Several tiles share each load of a few rows. Four rows of floats keep the two chains that a
+  // lone tile needs, which leaves no room for a second. A row in SSE2 is bound by its instructions.
+  constexpr int kTiles = Op::kLanes == 8 ? BlockTiles : 1,
+                kFourRowTiles = kIsExact<Op> ? kTiles : 1;
+  return kernel(type, Op::kCols, k0,
+                short_strip<OneRowOp, 1, kTiles == 1 ? 1 : 3, kTiles == 1 ? 8 : 4>(),
+                short_strip<Op, 2, kTiles, kTiles == 1 ? 4 : 2>(),
+                short_strip<Op, 4, kFourRowTiles, kFourRowTiles == 1 ? 2 : 1>(),
+                strip<Op, kFull, 8>(kWholeTile<Op, 8>));
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ Choice choose(const Mmt4dCall& call, CpuBits cpu, int& route) {
 // takes two rows of words with fewer loads, which is what counts while the rhs is in L2.
 bool try_by_tiles(const Kernel& kernel, const Job& job, const Caches& caches) {
   const Strip& strip = strip_for(kernel, job.m0);
-  const bool is_pair = job.m == 2 && kernel.lhs_row_bytes == 4 && job.k >= kFewSteps &&
+  const bool is_pair = job.m == 2 && kernel.lhs_row_bytes == 4 &&
+                       kernel.rhs_tile_bytes >= kCacheLine && job.k >= kFewSteps &&
                        int64_t{job.n} * job.k <= caches.l2 / kernel.rhs_tile_bytes;
   if ((job.n != 1 && !is_pair) || strip.run_tile == nullptr || strip.rows != job.m0 ||
       job.lhs.row != kernel.lhs_row_bytes || job.lhs.step != job.m0 * job.lhs.row ||

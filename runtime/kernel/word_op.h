@@ -49,7 +49,9 @@ struct S4Pairs {
   using Raw = typename Simd::Bytes;
   static UKRT_INLINE auto widen(Raw raw) {
     const auto byte = Simd::from_u8(raw);
-    return Simd::words(bits_as<typename Simd::Pairs>(byte << 12 | byte << 24) >> 12);
+    // One multiply makes both shifts. Settled, or the compiler would take it apart again.
+    const auto twice = byte * Simd::settled(splat<typename Simd::Words>(1U << 12 | 1U << 24));
+    return Simd::words(bits_as<typename Simd::Pairs>(twice) >> 12);
   }
 };
 

@@ -96,9 +96,11 @@ void transpose_blocks(const Move& move) {
   const Index to_row = kToRow < Movers::kShortestToRow ? kToRow : move.to_row;
   const bool streams = move.streams && (kToRow == kBytes || to_row == kToRow) &&
                        kBytes / kToRow * to_row % kCacheLine == 0;
+  // Over eight pages at once are too many for the hardware to run ahead in.
+  const bool fetches = Rows >= 8 && kFromRow >= 32 && from_row > kPageBytes &&
+                       (Rows > 8 || move.inner.from > from_row);
   for_each_block(move, [&](const Byte* from, Byte* to) {
-    // So many pages at once are too many for the hardware to run ahead in.
-    if (Rows >= 8 && kFromRow >= 32 && from_row > kPageBytes) {
+    if (fetches) {
       UKRT_NO_UNROLL
       for (Index row = 0; row < Rows; ++row)
         __builtin_prefetch(from + row * from_row + 4 * kCacheLine);
