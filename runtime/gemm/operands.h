@@ -53,6 +53,18 @@ class Operands {
 
   // This and finish are as InPlace describes them.
   void supply(const Block& block, Job& job) {
+    if (!is_bare_) supply_copies(block, job);
+    if (kernel_.layout == Layout::kRows && p_.m <= kReadBoundRows && !finishing_.finishes())
+      align_columns(job);
+  }
+
+  [[nodiscard]] bool watches_strips() const { return finishing_.watches_strips(); }
+  Byte* finish(const Job& strip) {
+    return is_bare_ ? InPlace::finish(strip) : finishing_.finish(strip);
+  }
+
+ private:
+  void supply_copies(const Block& block, Job& job) {
     const Range depth = elements_of(block.steps, kernel_.kr_shift, p_.k);
     const Range columns = elements_of(block.tiles, kernel_.nr_shift, p_.n);
     if (plan_.lhs_steps != 0) supply_lhs(block, depth, job);
@@ -69,14 +81,8 @@ class Operands {
     if (plan_.packs_on_use) job.pack_to = repacked_;
     finishing_.supply(block, columns, item_, offsets_.out_stride, block.tiles.first == first_tile_,
                       job);
-    if (kernel_.layout == Layout::kRows && p_.m <= kReadBoundRows && !finishing_.finishes())
-      align_columns(job, columns.count);
   }
 
-  [[nodiscard]] bool watches_strips() const { return finishing_.watches_strips(); }
-  Byte* finish(const Job& strip) { return finishing_.finish(strip); }
-
- private:
   // In elements, of `total`.
   static constexpr Range elements_of(Range tiles, int shift, Index total) {
     return {tiles.first << shift, least(tiles.count << shift, total - (tiles.first << shift))};
@@ -112,7 +118,7 @@ class Operands {
 
   // A few rows wait on their loads of b, which are slower if they straddle cache lines. This takes
   // off the columns before the first whole line. So low a strip sums every column alike.
-  void align_columns(Job& job, Index count) const {
+  void align_columns(Job& job) const {
     const Index element = kernel_.rhs_nibbles / 2;
     const Index bytes = -reinterpret_cast<Index>(job.rhs.data) & (kCacheLine - 1);
     if (bytes == 0 || bytes % element != 0 || bytes >= job.rhs.tile ||
@@ -123,7 +129,7 @@ class Operands {
     lead.n_rest = bytes / element;
     lead.last_rhs = job.rhs.data;
     run_strips(&kernel_, lead, job.m, InPlace{});
-    const Index columns = count - lead.n_rest;
+    const Index columns = (job.n << kernel_.nr_shift) + job.n_rest - lead.n_rest;
     job.n = columns >> kernel_.nr_shift;
     job.n_rest = columns & (kernel_.nr - 1);
     job.rhs.data += bytes;
@@ -138,6 +144,9 @@ class Operands {
   const Kernel& kernel_ = *plan_.kernel;
   Byte *lhs_, *rhs_, *repacked_;
   Finishing finishing_;
+  // With nothing to copy or finish, shallow blocks should not pay for asking.
+  const bool is_bare_ =
+      workspace_of(plan_) == 0 && !product_.has_epilogue && product_.bias_in_kernel.data == nullptr;
   // Of the product in hand: its place in the batch, and in each matrix.
   Index item_ = 0, first_tile_ = 0;
   ukrt_batch_t offsets_ = {};

@@ -30,7 +30,7 @@ constexpr float kLaneSumCost = 4;         // adding up the lanes of a dot produc
 constexpr float kHalfVectorCost = 0.75F;  // half a vector of columns, which takes two steps at once
 constexpr float kInterleaveCost = 2;      // a vector of a row-major rhs, if a step is several rows
 constexpr float kTransposeCost = 0.5F;    // a word of an operand's copy
-constexpr float kCopyCallCost = 270;      // starting that copy
+constexpr float kCopyCallCost = 350;      // starting that copy
 constexpr float kSubWordFactor = 2;       // times both, if it must take the words apart
 constexpr float kScatterCost = 0.8F;      // an output whose row is not contiguous
 constexpr float kScatterRowCost = 80;     // and that row's share of planning their copy
@@ -106,6 +106,8 @@ constexpr Index kFewSteps = 64;
 // Multiply-adds in a matmul that is too small for a second thread, and whose rhs L2 holds with
 // ease.
 constexpr Index kSmallProduct = 1 << 21;
+// The same for the bytes of packed weights, if one block of rows reads them.
+constexpr Index kSmallWeightBytes = 512 << 10;
 // Under this many columns, a tall lhs repays a plan that may transpose the product: a column-major
 // one does from about this many words for each column.
 constexpr Index kThinColumns = 16;
