@@ -40,19 +40,17 @@ __attribute__((noinline)) Status check_and_run(const ukrt_matmul_params_t& p,
   return run_product(product, query);
 }
 
-// The shortcuts never refuse a call: they only decline, and the full checks follow. Each is
-// compiled with weights and without, which leaves it fewer branches.
-template <bool HasWeights>
+// The shortcuts never refuse a call: they only decline, and the full checks follow.
 UKRT_INLINE Status run_single(const ukrt_matmul_params_t& p, ukrt_matmul_plan_t* query) {
-  if ((p.weights != nullptr) != HasWeights) __builtin_unreachable();
   const Kernel* const best = best_kernel(p);
-  if (best == nullptr || !is_plain(p, *best)) [[unlikely]]
-    return check_and_run(p, kSingle, kSingle, query);
-  return try_small(p, *best, query) ? kOk : check_and_run(p, kSingle, kSingle, query, true);
-}
-
-UKRT_INLINE Status run_single(const ukrt_matmul_params_t& p, ukrt_matmul_plan_t* query) {
-  return p.weights != nullptr ? run_single<true>(p, query) : run_single<false>(p, query);
+  const auto run = [&]() UKRT_ALWAYS {
+    const bool checked = best != nullptr && is_plain(p, *best);
+    if (checked && try_small(p, *best, query)) [[likely]]
+      return kOk;
+    return check_and_run(p, kSingle, kSingle, query, checked);
+  };
+  // NOLINTNEXTLINE(bugprone-branch-clone): each copy is compiled knowing which it is
+  return p.weights != nullptr ? run() : run();
 }
 
 }  // namespace

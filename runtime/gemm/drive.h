@@ -32,22 +32,33 @@ UKRT_INLINE void use_packed_rhs(const Kernel& kernel, const Byte* tiles, Index s
   job.last_step = align_up(job.n_rest, kernel.lanes) * job.rhs.step >> kernel.nr_shift;
 }
 
+// Sets the height and the count of the job's next strips, and returns their function. A shallow
+// strip is too little work for a call, so equal ones go together, unless each must be `alone`.
+UKRT_INLINE StripFunction next_strips(const Kernel& kernel, Job& job, Index rows, bool alone) {
+  if (job.n == 0 && job.n_rest <= kernel.lanes && kernel.run_narrow != nullptr && !alone) {
+    job.m0 = kNarrowRows;
+    const Index spare = (rows & (kNarrowRows - 1)) == 0 ? 0 : kLowestEvenStrip;
+    job.strips = least((rows - spare) >> floor_log2(kNarrowRows), kMostStripsAtOnce);
+    if (job.strips > 0) return kernel.run_narrow;
+  }
+  const Strip& strip = strip_for(kernel, rows);
+  job.m0 = least(strip.rows, rows);
+  job.strips = !strip.repeats || job.k > kFewSteps || alone ? 1
+               : rows > 3 * kPanelRows ? least((rows + 2) / kPanelRows - 2, kMostStripsAtOnce)
+               : rows == 3 * job.m0    ? 3
+               : rows == 2 * job.m0    ? 2
+                                       : 1;
+  return strip.run;
+}
+
 // Runs the job's next `rows` rows, which are evenly spaced, and moves it on past them.
 template <class Operands>
 UKRT_INLINE void run_strips(const Kernel* kernel, Job& job, Index rows, Operands&& operands) {
   while (rows > 0) {
     const bool packs = job.pack_to != nullptr && rows >= kernel->mr + kLowestEvenStrip;
-    const Strip& strip = strip_for(*kernel, packs ? kernel->mr : rows);
-    job.m0 = least(strip.rows, rows);
-    // A shallow strip is too little work for a call, so equal ones go together.
-    job.strips = 1;
-    if (strip.repeats && job.k <= kFewSteps && !packs && !operands.watches_strips()) {
-      job.strips = rows > 3 * kPanelRows ? least((rows + 2) / kPanelRows - 2, kMostStripsAtOnce)
-                   : rows == 3 * job.m0  ? 3
-                   : rows == 2 * job.m0  ? 2
-                                         : 1;
-    }
-    (packs ? kernel->run_and_pack : strip.run)(job);
+    if (packs) job.m0 = kernel->mr, job.strips = 1;
+    (packs ? kernel->run_and_pack
+           : next_strips(*kernel, job, rows, operands.watches_strips()))(job);
     job.m0 *= job.strips;
     job.out.data = operands.finish(job);
     job.lhs.data += job.m0 * job.lhs.row;

@@ -78,7 +78,10 @@ void run_panels(const Job& job) {
                                           4 * job.k + job.k_rest, excess + row);
     }
   }
-  job.n > 0 ? run_whole_panels<Op, S>(job, excess) : run_rest<Op, S>(job, excess);
+  if constexpr (S.rows <= kPanelRows) {
+    if (job.n > 0) return run_whole_panels<Op, S>(job, excess);
+  }
+  run_rest<Op, S>(job, excess);
 }
 
 template <class Op, int Depth>
@@ -90,7 +93,7 @@ constexpr Shape whole_panel(int rows, bool plain, bool packs = false) {
                           .depth = Depth,
                           .plain = plain && Depth > 1,
                           .packs = packs},
-                         Op::Simd::kRegisters / 8);
+                         rows > kPanelRows ? 1 : Op::Simd::kRegisters / 8);
 }
 
 template <class Op, int Depth, bool Plain, int... Rows>
@@ -102,6 +105,8 @@ consteval Kernels<1> panel_kernel(Type type, Element lhs, Indices<Rows...> /*row
   row.at->layout = Plain ? Layout::kRows : Layout::kPacked;
   row.at->lanes = Op::kLanes;
   if constexpr (Plain || kWidens<Op>) row.at->run_and_pack = run_panels<Op, kTallest>;
+  if constexpr (Op::kLanes == 16)
+    row.at->run_narrow = run_panels<Op, whole_panel<Op, Depth>(kNarrowRows, Plain)>;
   return row;
 }
 

@@ -83,6 +83,7 @@ struct Kernel {
   uint8_t wider_bit;  // with this bit of cpu_data, if any, it beats the narrower rows before it
   Strip strips[kMostStrips];
   StripFunction run_and_pack;  // mr rows, which also pack the rhs; may be null
+  StripFunction run_narrow;  // strips of kNarrowRows, if one vector holds all columns; may be null
   // Null unless each column of a step is a 32-bit word. It packs contiguous lines of `bytes` into
   // panels `width` lines wide, a word from each in turn, and pads with zeros as `lanes` says.
   void (*transpose_words)(const Byte* from, Index apart, Index lines, Index bytes, Byte* to,
@@ -99,6 +100,8 @@ constexpr Index kUnrolledSteps = 8;
 
 // Six rows of four vectors in 32 registers, or of two in 16, leave room for the operands.
 constexpr int kPanelRows = 6;
+// A block one vector wide has room for more, if there are 32 registers.
+constexpr int kNarrowRows = 8;
 // The most strips in one call. Their lhs is read again for the last columns, and should be in L1.
 constexpr Index kMostStripsAtOnce = 16;
 

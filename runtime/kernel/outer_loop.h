@@ -139,6 +139,7 @@ class OuterLoop {
     constexpr bool kReadBound = S.rows < kLowestEvenStrip && !S.ragged;
     const Index rounds = job.k & -S.chains;
     constexpr bool kPairs = kAcross == 1 && S.rows >= kLowestEvenStrip && Op::kLanes > 4;
+    if (S.rows == kNarrowRows) at.fetches = false;  // so narrow an rhs is one short stream
     if (kPairs && at.lhs_step == 4 && job.k > 1) {
       if constexpr (kPairs) {
         at.columns <= Op::kLanes / 2 ? run_pairs_of_steps<Op, S, 1>(sums, at, job.k)

@@ -77,8 +77,12 @@ UKRT_INLINE void run_pairs_of_steps(typename Op::Acc (&sums)[2][S.rows][1], Curs
       rhs[0][0] = shuffle<kLanes, zipped<kLanes, 0, 1>>(rhs[0][0], rhs[1][0]);
     else
       zip_in_groups(rhs[0][0], rhs[1][0]);
+    // From two places, or the rows' offsets would take more registers than there are.
+    const Byte *const upper = at.lhs, *const lower = opaque(upper + S.rows / 2 * at.lhs_row);
     each_of<S.rows, 1>([&](int i, int) {
-      const auto lhs = splat<Words>(load<double>(at.lhs + i * at.lhs_row));
+      const Byte* const words =
+          i < S.rows / 2 ? upper + i * at.lhs_row : lower + (i - S.rows / 2) * at.lhs_row;
+      const auto lhs = splat<Words>(load<double>(words));
       each_of<Vectors, 1>(
           [&](int v, int) { sums[v][i][0] = Op::mac(sums[v][i][0], lhs, rhs[v][0]); });
     });
