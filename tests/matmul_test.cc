@@ -85,6 +85,61 @@ TEST(Matmul, SmallColumnMajorBAtEveryStride) {
   }
 }
 
+// Each operand ends at a guard page, and a dense one is read in pieces that run on into its next
+// lines.
+TEST(Matmul, DenseColumnMajorOperandsAtEveryEdge) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const char* name : {"f32", "f16", "bf16", "s8"}) {
+      for (const Index n : {1, 3, 15, 17, 19, 35, 83}) {
+        for (const Index k : {1, 2, 3, 5, 6, 17, 70}) {
+          SCOPED_TRACE(testing::Message() << tier.tier << " " << name << " " << n << "x" << k);
+          Problem problem(type_named(name).flags, 19, n, k, 1);
+          problem.p.cpu_data = &tier.cpu_bits;
+          problem.p.b = {problem.p.b.data, 1, k};
+          problem.run();
+          problem.expect_right(60);
+          problem.p.a = {problem.p.a.data, 1, 19};
+          problem.run();
+          problem.expect_right(60);
+        }
+      }
+    }
+  }
+}
+
+// Narrow products take taller strips, and several at once.
+TEST(Matmul, ARowsBitsDoNotDependOnHowManyFollow) {
+  for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+    for (const Index n : {8, 13, 16}) {
+      Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 43, n, 7, 1);
+      problem.p.cpu_data = &tier.cpu_bits;
+      const Weights weights = weights_for(problem.p);
+      problem.p.weights = weights.get();
+      problem.run();
+      problem.expect_right(300);
+      const auto* const first = static_cast<const float*>(problem.p.out.data);
+      const std::vector<float> all(first, first + 43 * n);
+      for (problem.p.m = 3; problem.p.m < 43; ++problem.p.m) {
+        problem.run();
+        EXPECT_TRUE(std::equal(first, first + problem.p.m * n, all.begin()))
+            << tier.tier << " " << problem.p.m << "x" << n;
+      }
+    }
+  }
+}
+
+// Its K loops stop to prefetch the next strip.
+TEST(Large, ATallLhsFromMemory) {
+  for (const Index n : {7, 40}) {
+    Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 4003, n, 2501, 1);
+    for (const iree_uk_kernel_t& tier : runnable_tiers()) {
+      problem.p.cpu_data = &tier.cpu_bits;
+      problem.run();
+      problem.expect_right(50);
+    }
+  }
+}
+
 TEST(Matmul, EveryEdgeOnEveryTier) {
   for (const iree_uk_kernel_t& kernel : runnable_kernels())
     EXPECT_EQ(test_whole_matmuls(kernel), "") << name_of(kernel);
@@ -117,8 +172,12 @@ TEST(Large, FewRowsKeepTheirBitsHoweverTheyAreShared) {
 
 // A copy of a column-major `a` fills the workspace every few hundred rows.
 TEST(Large, ShortLastBlocksOfRowsKeepTheirBits) {
-  Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 520, 64, 1024, 1);
+  Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 520, 272, 1024, 1);
   problem.p.a = {problem.p.a.data, 1, 520};
+  problem.p.m = 500;
+  ukrt_matmul_plan_t plan;
+  require(ukrt_matmul_query(&problem.p, &plan));
+  ASSERT_NE(plan.flags & UKRT_PLAN_COPIES_A, 0U);
   problem.p.parallel_for = run_in_reverse;
   for (problem.p.m = 500; problem.p.m <= 520; ++problem.p.m) {
     problem.p.threads = 3;

@@ -191,10 +191,11 @@ std::string test_whole_matmuls(const iree_uk_kernel_t& kernel) {
   Random random(kernel.flags);
   // Each height of strip, and enough strips to pack b. Each width of a last panel, after none or
   // more.
-  for (const Index m : {1, 2, 3, 4, 5, 6, 14}) {
+  for (const Index m : {1, 2, 3, 4, 5, 6, 8, 14}) {
     for (const Index last : {0, 16, 32, 48}) {
+      if (m == 8 && last > 0) break;  // only one vector has such strips
       for (const Form form : {Form::kWeights, Form::kRowMajor, Form::kColumnMajor}) {
-        const Index n = last + random.between(1, 16) + (random.one_in(2) ? 64 : 0);
+        const Index n = last + random.between(1, 16) + (m != 8 && random.one_in(2) ? 64 : 0);
         Index k = random.one_in(2) ? random.pick<Index>({8, 16, 32})
                                    : random.between(1, last == 0 || m < 3 ? 140 : 24);
         if (is_block_scaled(type)) k = tiles_for(k, kernel.tile.K0) * kernel.tile.K0;
