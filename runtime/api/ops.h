@@ -60,7 +60,7 @@ UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits 
   if (kernel == nullptr || (rhs_places & kernel->rhs_nibbles & 1) != 0) return false;
   const Strip& strip = kernel->strips[kernel->tallest[p.M0 - 1]];
   if (strip.rows != p.M0) return false;
-  const auto run_tile = [&](const Byte* lhs, const Byte* rhs, Byte* out) {
+  const auto run_tile = [&](const Byte* lhs, const Byte* rhs, Byte* out) UKRT_ALWAYS {
     if (strip.run_tile != nullptr) return strip.run_tile(lhs, rhs, out, p.K, p.flags, *kernel);
     run_tile_as_strip(lhs, rhs, out, p.K, p.flags, *kernel, strip);
   };
@@ -70,7 +70,7 @@ UKRT_INLINE bool try_small_dense_mmt4d(const iree_uk_mmt4d_params_t& p, CpuBits 
   Byte* const out = address_of(p.out_buffer, p.out_offset * kernel->out_bytes, 8);
   const Index out_tile = Index{p.M0} * p.N0 * kernel->out_bytes;
   // Given the distance from each operand's first row of tiles to its last.
-  const auto may_overlap = [&](Index lhs_reach, Index rhs_reach, Index out_reach) {
+  const auto may_overlap = [&](Index lhs_reach, Index rhs_reach, Index out_reach) UKRT_ALWAYS {
     return runs_meet(out, out_reach + out_tile, lhs,
                      lhs_reach + p.K * p.M0 * kernel->lhs_row_bytes) ||
            runs_meet(out, out_reach + out_tile, rhs, rhs_reach + p.K * kernel->rhs_tile_bytes);

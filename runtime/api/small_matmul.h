@@ -23,7 +23,9 @@ UKRT_INLINE bool is_small(const ukrt_matmul_params_t& p) {
 }
 
 UKRT_INLINE bool interleaves_often(const ukrt_matmul_params_t& p, const Kernel& kernel) {
-  return kernel.kr > 1 && kernel.layout == Layout::kRows && p.m > kRowsToInterleaveOnce;
+  return kernel.kr > 1 && kernel.layout == Layout::kRows &&
+         p.m > (kernel.run_narrow != nullptr && p.n <= kernel.lanes ? 2 * kNarrowRows
+                                                                    : kRowsToInterleaveOnce);
 }
 
 // What select_kernel gives in the usual cases that have nothing to copy, and else null.

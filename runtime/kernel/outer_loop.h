@@ -153,17 +153,14 @@ class OuterLoop {
     } else if (kReadBound && at.ahead == 0) {
       at.fetches = false;
       run_steps<Op, false>(sums, at, rounds);
-    } else if (kReadBound || S.packs) {
+    } else if (S.rows != kPanelRows || S.packs || job.lhs_ahead == 0) {
       run_steps<Op, false>(sums, at, rounds);
     } else {
-      for (Index left = rounds, count = left; left > 0; left -= count) {
-        if (job.lhs_ahead != 0) {
-          each_of<S.rows, 1>([&](int i, int) {
-            __builtin_prefetch(at.lhs + job.lhs_ahead + i * at.lhs_row, 0, 2);
-          });
-          count = least(left, kCacheLine / 4);
-        }
-        run_steps<Op, false>(sums, at, count);
+      // The next strip's rows arrive a cache line each at a time, as fast as this one's are used.
+      for (Index left = rounds; left > 0; left -= kCacheLine / 4) {
+        each_of<S.rows, 1>(
+            [&](int i, int) { __builtin_prefetch(at.lhs + job.lhs_ahead + i * at.lhs_row, 0, 2); });
+        run_steps<Op, false>(sums, at, least(left, kCacheLine / 4));
       }
     }
     if (rounds != job.k) step<Op>(sums[0], at);

@@ -21,8 +21,9 @@ constexpr bool can_run(const Tier& tier, CpuBits cpu) { return (tier.needs & ~cp
 template <class Accept>
 UKRT_INLINE Choice find_kernel(const Tier* const* tiers, Type type, CpuBits cpu, Accept accept) {
   for (; *tiers != nullptr; ++tiers) {
-    const Kernel* row = (*tiers)->kernels[static_cast<int>(type)];
-    for (; row->type != Type::kNone && can_run(**tiers, cpu); ++row) {
+    if (!can_run(**tiers, cpu)) continue;
+    for (const Kernel* row = (*tiers)->kernels[static_cast<int>(type)]; row->type != Type::kNone;
+         ++row) {
       if (accept(*row)) return {*tiers, row};
     }
   }
