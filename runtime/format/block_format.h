@@ -11,7 +11,8 @@ struct LhsBlock {
   int8_t values[IREE_UK_BLOCK_DEPTH];  // -127 to 127
   float scale;
   // Of the values; it cancels the offset of unsigned weights. For a format with minimums it is an
-  // f32, times the scale. For one with halves it is two s16, one for each.
+  // f32, times the scale. For one with halves it is two s16, one for each. See also
+  // sums_hold_offset.
   int32_t negated_sum;
 };
 static_assert(sizeof(LhsBlock) == IREE_UK_BLOCK_BYTES_LHS);
@@ -107,6 +108,12 @@ constexpr BlockFormat kBlockFormats[] = {
     {"mxfp4", 39, 17, 4, 12, BlockFormat::kExponent, false, &kFourBitFloats}};
 constexpr int kBlockFormatCount = sizeof(kBlockFormats) / sizeof(BlockFormat);
 constexpr int kMmt4dBlockFormats = 2;
+
+// Whether the lhs's negated sums come multiplied by the format's offset, which mmt4d's may not.
+constexpr bool sums_hold_offset(int index) {
+  const BlockFormat& format = kBlockFormats[index];
+  return index >= kMmt4dBlockFormats && format.offset != 0 && format.halves() == 1;
+}
 
 }  // namespace
 }  // namespace ukrt

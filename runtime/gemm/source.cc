@@ -62,9 +62,13 @@ void pack_lines(const Lines& lines, Element element, Index width, Index kr, Byte
 }
 
 // Gives the sums of freshly quantised blocks the form that weights of this format need.
-void restate_sums(const BlockFormat& format, LhsBlock* first, Index count) {
+void restate_sums(Element rhs, LhsBlock* first, Index count) {
+  const BlockFormat& format = block_format_of(rhs);
   for (LhsBlock* block = first; format.has_minimums && block < first + count; ++block)
     block->negated_sum = bits_as<int32_t>(static_cast<float>(block->negated_sum) * block->scale);
+  for (LhsBlock* block = first; sums_hold_offset(block_index(rhs)) && block < first + count;
+       ++block)
+    block->negated_sum *= format.offset;
   for (LhsBlock* block = first; format.halves() == 2 && block < first + count; ++block) {
     // Sixteen values, each made unsigned, added as four 16-bit lanes and then across those.
     uint64_t lanes = 0;
@@ -146,7 +150,7 @@ void copy_lhs(const Kernel& kernel, const Lines& rows, Byte* to, CpuBits cpu) {
   const Index height = least(rows.count, kernel.mr);
   pack_lines(rows, kernel.lhs, height, kernel.kr, to, cpu);
   if (!is_block(kernel.lhs)) return;
-  restate_sums(block_format_of(traits_of(kernel.type).rhs), reinterpret_cast<LhsBlock*>(to),
+  restate_sums(traits_of(kernel.type).rhs, reinterpret_cast<LhsBlock*>(to),
                round_up(rows.count, height) * (rows.depth / IREE_UK_BLOCK_DEPTH));
 }
 

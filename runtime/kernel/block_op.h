@@ -66,7 +66,7 @@ struct BlockScaledOp : OpDefaults {
         Simd::settled(splat<Words>(load<uint32_t>(lhs + offsetof(LhsBlock, negated_sum))));
     if constexpr (kFormat.halves() == 2)
       return Simd::dot_pairs(Words{}, sum, splat<Words>(kAdded << 16 * half));
-    return sum * kAdded;
+    return sums_hold_offset(Format) ? sum : sum * kAdded;
   }
   static UKRT_INLINE Words load_lhs(const Byte* at, Index /*row*/, Index turn) {
     return splat<Words>(load<uint32_t>(at + 4 * quad_of(turn)));
