@@ -60,7 +60,7 @@ constexpr Index kRowsToInterleaveOnce = 12;
 constexpr Index kRowsToPack = 128;
 // Beyond this many, widening a packed rhs once beats widening it for each strip.
 constexpr Index kRowsToWidenOnce = 36;
-// Nothing prefetches a row-major lhs, so it is taken few enough rows at a time to stay in L3.
+// A row-major lhs is taken few enough rows at a time to stay in L3 for the next block of columns.
 constexpr Index kMostBlockRows = 1152;
 
 // A column-major lhs is copied into rows if more columns than this will read it, or if it may come
