@@ -99,11 +99,14 @@ UKRT_INLINE Costs costs_of(const Kernel& kernel, const ukrt_matmul_params_t& p, 
              width = static_cast<float>(lanes);
   const float across =
       2 * p.n <= lanes && lanes > 4 && p.m >= kLowestEvenStrip ? kHalfVectorCost : vectors_in(p.n);
+  // f16 is widened by the instruction that loads it.
+  const bool widens = kernel.lhs_bytes != kernel.a_bytes && traits_of(kernel.type).lhs != kF16;
+  const float step_cost = widens ? kWideningDotCost : 1;
   Costs costs = {across * (static_cast<float>(steps) * (m + kLoadCost * width / (m < 4 ? 1 : 4)) +
                            kStoreCost * m) +
                      kRowCost * m,
-                 vectors_in(steps) * (m * n + kLoadCost * width * (m + n)) + kLaneSumCost * m * n +
-                     kRowCost * m};
+                 vectors_in(steps) * (step_cost * m * n + kLoadCost * width * (m + n)) +
+                     kLaneSumCost * m * n + kRowCost * m};
   if (layout != Layout::kRows)
     costs.outer += copy_cost(kernel, p.n, steps);
   else if (kernel.kr > 1)

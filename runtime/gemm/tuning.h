@@ -23,10 +23,11 @@ constexpr Caches usual_caches(Index l2) { return {32 << 10, l2, 4 * l2}; }
 constexpr Index kFewColumns = 4;
 // What decides between dot products and outer products, and whether to run transposed. The unit is
 // the time of one vector multiply-add.
-constexpr float kLoadCost = 0.14F;        // a word that too few multiply-adds use to hide its load
-constexpr float kStoreCost = 2;           // a vector of outputs
-constexpr float kRowCost = 6;             // a row's share of starting and ending its strip
-constexpr float kLaneSumCost = 4;         // adding up the lanes of a dot product
+constexpr float kLoadCost = 0.14F;         // a word that too few multiply-adds use to hide its load
+constexpr float kStoreCost = 2;            // a vector of outputs
+constexpr float kRowCost = 6;              // a row's share of starting and ending its strip
+constexpr float kLaneSumCost = 4;          // adding up the lanes of a dot product
+constexpr float kWideningDotCost = 1.15F;  // a step of one that must widen both its operands
 constexpr float kHalfVectorCost = 0.75F;  // half a vector of columns, which takes two steps at once
 constexpr float kInterleaveCost = 2;      // a vector of a row-major rhs, if a step is several rows
 constexpr float kTransposeCost = 0.5F;    // a word of an operand's copy

@@ -17,7 +17,7 @@ struct SignedDot {
   using Words = Avx2::Words;
   static constexpr uint32_t kOffset = 0;
   static UKRT_INLINE Words mac(Words sum, Words values, Words weights) {
-    const __m256i w = Avx2::whole(weights);
+    const __m256i w = Avx2::whole(Avx2::settled(weights));  // or it is loaded twice
     return add_pairs(
         sum, _mm256_maddubs_epi16(_mm256_abs_epi8(w), _mm256_sign_epi8(Avx2::whole(values), w)));
   }
@@ -82,11 +82,12 @@ struct LongTurnsOp : SignedOp<Format> {
 };
 
 // The float sums wait in L1. Eight rows share each decoding of the weights, unless that is so
-// cheap that two tiles gain more by sharing each load of the lhs, as they do for fewer rows.
+// cheap that two tiles gain more by sharing each load of the lhs, as they do for two or four
+// rows. One row reads memory fastest as one stream.
 template <class Op, int Format, int FullTiles = 1>
 consteval auto block_strips() {
   constexpr auto few = [](int rows) {
-    return Shape{.n0 = 8, .rows = rows, .tiles = 2, .lookahead = 2048};
+    return Shape{.n0 = 8, .rows = rows, .tiles = rows > 1 ? 2 : 1, .lookahead = 4096};
   };
   constexpr Shape kFull = {.n0 = 8, .rows = 8 / FullTiles, .tiles = FullTiles, .fetches = true};
   return block_kernel<Format>(8, strip<Op, few(1)>(), strip<Op, few(2)>(), strip<Op, few(4)>(),
