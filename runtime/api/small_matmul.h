@@ -9,8 +9,7 @@
 namespace ukrt {
 namespace {
 
-// Whether it is too small to need blocks or threads, or to gain from running
-// transposed.
+// Whether it is too small to need blocks or threads, or to gain from running transposed.
 UKRT_INLINE bool is_small(const ukrt_matmul_params_t& p) {
   if (p.n < kThinColumns && (p.a.column_stride == 1 ? p.m > kRowsToPack * p.n
                                                     : p.m * (p.k + kFewSteps) > kThinWords * p.n))
@@ -22,6 +21,8 @@ UKRT_INLINE bool is_small(const ukrt_matmul_params_t& p) {
          p.weights->bytes <= static_cast<size_t>(least(machine().caches.l2 / 2, kSmallWeightBytes));
 }
 
+// Whether more than two strips would each interleave the rows of b, so that the first should pack
+// it.
 UKRT_INLINE bool interleaves_often(const ukrt_matmul_params_t& p, const Kernel& kernel) {
   return kernel.kr > 1 && kernel.layout == Layout::kRows &&
          p.m > (kernel.run_narrow != nullptr && p.n <= kernel.lanes ? 2 * kNarrowRows

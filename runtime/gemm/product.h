@@ -1,6 +1,7 @@
 // A whole matmul as the driver takes it: its kernel, its job and its plan.
 #pragma once
 
+#include "runtime/gemm/costs.h"
 #include "runtime/gemm/drive.h"
 #include "runtime/gemm/source.h"
 #include "runtime/gemm/weights.h"
@@ -99,7 +100,9 @@ UKRT_INLINE bool must_copy_rhs(const ukrt_matmul_params_t& p, const Kernel& kern
 
 // The job of a row-major out, and of an a and a b that lie as the kernel reads them. All rows are
 // one tile, unless the kernel takes only whole tiles: then the last tile and step are padded.
-UKRT_INLINE Job job_in_place(const ukrt_matmul_params_t& p, const Kernel& kernel) {
+// Flattened, or an unoptimised build would have Job's constructor as a weak symbol.
+UKRT_INLINE __attribute__((flatten)) Job job_in_place(const ukrt_matmul_params_t& p,
+                                                      const Kernel& kernel) {
   Job job;  // not cleared first, which would take a small product longer than the rest of this
   job.lhs = {static_cast<const Byte*>(p.a.data), 0, p.a.column_stride * kernel.lhs_row_bytes,
              p.a.row_stride * kernel.lhs_bytes};
