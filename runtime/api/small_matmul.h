@@ -85,6 +85,14 @@ __attribute__((noinline)) bool try_on_stack(const ukrt_matmul_params_t& p, const
   return true;
 }
 
+// Apart, since behind so many checks GCC takes it for cold, and clears the job with `rep`.
+__attribute__((noinline)) inline void run_in_place(const ukrt_matmul_params_t& p,
+                                                   const Kernel& kernel) {
+  Job job = job_in_place(p, kernel);
+  job.bias = static_cast<const Byte*>(p.bias);
+  run_strips(&kernel, job, p.m, InPlace{});
+}
+
 UKRT_INLINE bool try_small(const ukrt_matmul_params_t& p, const Kernel& best,
                            ukrt_matmul_plan_t* query) {
   if (!is_small(p)) [[unlikely]]
@@ -96,9 +104,7 @@ UKRT_INLINE bool try_small(const ukrt_matmul_params_t& p, const Kernel& best,
   }
   if (query != nullptr || interleaves_often(p, *kernel))
     return try_on_stack<false>(p, *kernel, query);
-  Job job = job_in_place(p, *kernel);
-  job.bias = static_cast<const Byte*>(p.bias);
-  run_strips(kernel, job, p.m, InPlace{});
+  run_in_place(p, *kernel);
   return true;
 }
 

@@ -100,10 +100,8 @@ UKRT_INLINE bool must_copy_rhs(const ukrt_matmul_params_t& p, const Kernel& kern
 
 // The job of a row-major out, and of an a and a b that lie as the kernel reads them. All rows are
 // one tile, unless the kernel takes only whole tiles: then the last tile and step are padded.
-// Flattened, or an unoptimised build would have Job's constructor as a weak symbol.
-UKRT_INLINE __attribute__((flatten)) Job job_in_place(const ukrt_matmul_params_t& p,
-                                                      const Kernel& kernel) {
-  Job job;  // not cleared first, which would take a small product longer than the rest of this
+UKRT_INLINE Job job_in_place(const ukrt_matmul_params_t& p, const Kernel& kernel) {
+  Job job = {};
   job.lhs = {static_cast<const Byte*>(p.a.data), 0, p.a.column_stride * kernel.lhs_row_bytes,
              p.a.row_stride * kernel.lhs_bytes};
   job.out = {static_cast<Byte*>(p.out.data), 0, kernel.nr * kernel.out_bytes,

@@ -35,7 +35,7 @@ void detect() {
   caches = {std::clamp<Index>(caches.l1, usual.l1, usual.l2 / 4), usual.l2,
             most(caches.l3, usual.l3)};
   this_machine = {{capped(detect_cpu())}, caches, online_cores(), {}};
-  for (uint32_t code = 0; code < std::size(this_machine.best); ++code) {
+  for (uint32_t code = 0; code <= IREE_UK_FLAG_MMT4D_TYPE_MASK; ++code) {
     this_machine.best[code] =
         find_first(kMatmulTiers, matmul_type_of(code), *this_machine.cpu_data).kernel;
   }
