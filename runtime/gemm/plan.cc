@@ -26,8 +26,10 @@ class Planner {
     } else {
       block_tiles();
     }
-    plan_.fetches_lhs = kernel_.lanes != 0 && !p_.copies_lhs &&
-                        exceeds(static_cast<float>(p_.m) * kernel_.lhs_row_bytes, caches_.l3 / 4);
+    plan_.fetches_lhs =
+        kernel_.lanes != 0 && !p_.copies_lhs &&
+        exceeds(static_cast<float>(p_.m) * static_cast<float>(kernel_.lhs_row_bytes),
+                caches_.l3 / 4);
     size_buffers();
     return plan_;
   }
@@ -190,7 +192,8 @@ class Planner {
   const Caches& caches_;
   const Strip& strip_ = strip_for(kernel_, least(p_.m, p_.m0));  // the first
   Index tiles_ = (p_.n + kernel_.nr - 1) >> kernel_.nr_shift;
-  float rhs_step_bytes_ = static_cast<float>(p_.n) * kernel_.rhs_tile_bytes / kernel_.nr;
+  float rhs_step_bytes_ = static_cast<float>(p_.n) * static_cast<float>(kernel_.rhs_tile_bytes) /
+                          static_cast<float>(kernel_.nr);
   bool one_block_ = p_.m <= kOneBlockRows && p_.m == strip_.rows;
   Plan plan_ = {&kernel_, p_.m, tiles_, p_.steps, tiles_};
 };

@@ -104,7 +104,8 @@ class DotLoop {
       Words columns[Columns];
       Words row;
       // Idle prefetches would take turns from the loads. Opaque, or the loop is compiled twice.
-      if ((ahead = opaque(ahead)) != 0)
+      ahead = opaque(ahead);
+      if (ahead != 0)
         each_of<Columns, 1>(
             [&](int j, int) { __builtin_prefetch(opaque(rhs + ahead) + j * apart); });
       if (Rows == kPanelRows) __builtin_prefetch(lhs + next_row, 0, 2);
