@@ -50,6 +50,7 @@ struct BlockScaledOp : OpDefaults {
   }
   static UKRT_INLINE Words load_quad(const Byte* at, Index quad) {
     if constexpr (8 % kFormat.bits == 0) return weights_in(load_plane(at, quad), quad);
+    if (quad >= kFormat.bits) at = opaque(at);  // or its planes are kept from their first use
     Words codes = {};
     for_each_piece(kFormat.bits, static_cast<int>(quad), [&](Piece piece) UKRT_ALWAYS {
       codes |= load_plane(at, piece.plane) >> piece.shift & piece.mask * 0x01010101U;

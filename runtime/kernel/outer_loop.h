@@ -123,10 +123,9 @@ class OuterLoop {
       run_steps<Op>(sums, at, steps);
     } else if constexpr (Op::kTurns > 0) {
       // A group is as much work as kStepsPerFetch steps of the other types.
-      Index group = 0;
-      while_fetching<1>(job, steps * Op::kFormat.groups(), [&](Index count) {
+      while_fetching<1>(job, steps, [&](Index count) {
         UKRT_NO_UNROLL
-        for (; count > 0; --count) add_group(sums[0], at, group);
+        for (; count > 0; --count) add_block(sums[0], at, job);
       });
     } else {
       while_fetching<kStepsPerFetch>(job, steps,
@@ -226,8 +225,8 @@ class OuterLoop {
     });
   }
 
-  // Adds one group of a block-scaled step, and moves on to the next.
-  static UKRT_INLINE void add_group(Sums& sums, Cursor& block, Index& group) {
+  // Adds one group of a block-scaled step.
+  static UKRT_INLINE void add_group(Sums& sums, const Cursor& block, Index group) {
     constexpr Index kGroups = Op::kFormat.groups(), kShare = Op::kTileBytes / kGroups;
     if constexpr (S.lookahead > 0)
       prefetch_rhs<kShare>(block.rhs + group * kShare, block.rhs_tile, 0);
@@ -252,10 +251,17 @@ class OuterLoop {
         sums[i][j] = Op::fold(sums[i][j], exact[i][j], lhs_of(i), at.lhs_row, half, by);
       });
     }
-    if (kGroups > 1 && ++group < kGroups) return;
-    group = 0;
-    block.lhs += block.lhs_step;
-    block.rhs += block.rhs_step;
+  }
+
+  static UKRT_INLINE void add_block(Sums& sums, Cursor& at, const Job& job) {
+    constexpr Index kGroups = Op::kFormat.groups();
+    UKRT_NO_UNROLL
+    for (Index group = 0; group < kGroups; ++group) {
+      if (S.fetches && kGroups > 1 && job.fetch != nullptr) fetch_some(*job.fetch);
+      add_group(sums, at, group);
+    }
+    at.lhs += at.lhs_step;
+    at.rhs += at.rhs_step;
   }
 
   template <class StepOp>
