@@ -107,8 +107,10 @@ TEST(Matmul, DenseColumnMajorOperandsAtEveryEdge) {
   }
 }
 
-// Narrow products take taller strips, and several at once.
-TEST(Matmul, ARowsBitsDoNotDependOnHowManyFollow) {
+// Narrow products take taller strips, and several at once. Threads may cut a kernel of any size at
+// any row, so its strips of three rows or more must agree. Other kernels are cut only between
+// tiles.
+TEST(Matmul, NarrowProductsOfEveryHeight) {
   for (const iree_uk_kernel_t& tier : runnable_tiers()) {
     for (const Index n : {8, 13, 16}) {
       Problem problem(IREE_UK_FLAG_MMT4D_TYPE_F32F32F32, 43, n, 7, 1);
@@ -119,9 +121,13 @@ TEST(Matmul, ARowsBitsDoNotDependOnHowManyFollow) {
       problem.expect_right(300);
       const auto* const first = static_cast<const float*>(problem.p.out.data);
       const std::vector<float> all(first, first + 43 * n);
+      ukrt_matmul_plan_t plan;
+      require(ukrt_matmul_query(&problem.p, &plan));
+      const Index cell = plan.tile.M0 == 6 ? 1 : plan.tile.M0;  // six rows is of any size
       for (problem.p.m = 3; problem.p.m < 43; ++problem.p.m) {
         problem.run();
-        EXPECT_TRUE(std::equal(first, first + problem.p.m * n, all.begin()))
+        problem.expect_right(40);
+        EXPECT_TRUE(std::equal(first, first + problem.p.m / cell * cell * n, all.begin()))
             << tier.tier << " " << problem.p.m << "x" << n;
       }
     }

@@ -49,7 +49,8 @@ UKRT_INLINE Status run_single(const ukrt_matmul_params_t& p, ukrt_matmul_plan_t*
       return kOk;
     return check_and_run(p, kSingle, kSingle, query, checked);
   };
-  // NOLINTNEXTLINE(misc-redundant-expression): each copy is compiled knowing which it is
+  // Each copy is compiled knowing which it is.
+  // NOLINTNEXTLINE(misc-redundant-expression,bugprone-branch-clone)
   return p.weights != nullptr ? run() : run();
 }
 
